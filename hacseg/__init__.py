@@ -1,0 +1,1 @@
+"""Topical boundaries and nested outlines for every document in a collection."""

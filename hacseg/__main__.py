@@ -1,0 +1,3 @@
+from hacseg.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""From terms to a tree, and from the tree to boundaries, outlines, titles and chunks."""

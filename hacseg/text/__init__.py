@@ -1,0 +1,1 @@
+"""From text to units, words, terms and their IDF."""
