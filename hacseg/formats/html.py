@@ -1,0 +1,121 @@
+"""HTML to text and blocks.
+
+Python visits only block elements: it writes a marker at each one's edges, and the parser then
+gathers the whole text in one call. A marker is a NUL, which parsed HTML never holds, and a letter.
+"""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from hacseg.formats.extracted import ExtractedText
+from hacseg.text.document import BlockKind, Document
+
+_NAVIGATION_NAMES = "nav navbar navigation navheader navfooter breadcrumb breadcrumbs toc"
+_NOT_PROSE = ",".join(
+    [
+        "script,style,template,noscript,noframes,nav,svg,iframe,select,textarea,rt,rp,annotation",
+        "[hidden]:not([hidden=until-found]),[role=navigation],[role=search],[role=contentinfo]",
+        "footer:not(article *,main *,section *,blockquote *),a.headerlink,.mw-editsection",
+        *(f":is(div,ul,ol,table):is(.{name},#{name})" for name in _NAVIGATION_NAMES.split()),
+    ]
+)
+_HEADINGS = "h1,h2,h3,h4,h5,h6"
+_BLOCKS = (
+    "p,div,section,article,main,aside,header,footer,blockquote,figure,figcaption,address,center,"
+    f"details,summary,form,fieldset,hr,br,pre,ul,ol,dl,li,dt,dd,table,caption,tr,td,th,{_HEADINGS}"
+)
+_LONGEST_DATA_CELL = 1500  # characters; a table with a longer cell lays out the page
+
+_BREAK, _LINE, _CELL, _WHOLE, _CODE, _CLOSE = "pntwc/"
+
+
+def parse_html(markup: str) -> Document:
+    return extract(LexborHTMLParser(markup))
+
+
+def extract(tree: LexborHTMLParser) -> Document:
+    """The text of a parsed page. The tree is used up."""
+    body = tree.body
+    if body is None:
+        return Document("")
+    remove(body, _NOT_PROSE)
+    elements = body.css(_BLOCKS)
+    for element, opening in zip(elements, [_opening(node) for node in elements], strict=True):
+        element.insert_before("\0" + opening)
+        if opening == _BREAK:
+            element.insert_after("\0" + _BREAK)
+        elif opening not in (_LINE, _CELL):
+            element.insert_after("\0" + _CLOSE)
+    return _assemble((_BREAK + body.text()).split("\0"))
+
+
+def remove(root: LexborNode, selector: str) -> None:
+    """Remove the matching elements, inner ones first."""
+    matches = {node.mem_id: node for node in root.css(selector)}
+    matches.pop(root.mem_id, None)
+    for node in reversed(matches.values()):
+        node.decompose()
+
+
+def _opening(element: LexborNode) -> str:
+    tag = element.tag or ""
+    if tag == "p":
+        return _BREAK
+    if tag == "br":
+        return _LINE
+    if tag in ("td", "th"):
+        return _CELL
+    if tag == "pre":
+        return _CODE
+    if tag in ("ul", "ol", "dl"):
+        return _BREAK if element.css_first(_HEADINGS) else _WHOLE
+    if tag == "table":
+        return _BREAK if _lays_out_page(element) else _WHOLE
+    return tag[1] if tag[1:].isdigit() else _BREAK
+
+
+def _lays_out_page(table: LexborNode) -> bool:
+    if table.css_first(f"{_HEADINGS},[role=presentation]"):
+        return True
+    return not table.css_first("th") and any(
+        len(cell.text()) > _LONGEST_DATA_CELL for cell in table.css("td")
+    )
+
+
+def _assemble(pieces: list[str]) -> Document:
+    """Each piece is a marker's letter and the text up to the next marker."""
+    extracted = ExtractedText()
+    opened: list[str] = []  # the headings, lists, tables and code around this piece
+    lines: list[str] = []
+    for piece in pieces:
+        marker, text = piece[0], piece[1:]
+        if opened:
+            if marker == _CLOSE:
+                outermost = opened.pop()
+                if not opened:
+                    _add(extracted, lines, outermost)
+            elif marker not in (_BREAK, _LINE, _CELL):
+                opened.append(marker)
+        elif marker != _LINE or not lines or not lines[-1]:  # two <br> end a paragraph
+            _add(extracted, lines, _BREAK)
+            if marker not in (_BREAK, _LINE, _CELL):
+                opened.append(marker)
+        if _CODE in opened:
+            lines.append(text.strip("\n").rstrip())
+        elif marker == _CELL and lines and lines[-1]:
+            lines[-1] += "\t" + " ".join(text.split())
+        else:
+            lines.append(" ".join(text.split()))
+    _add(extracted, lines, _BREAK)
+    return extracted.document()
+
+
+def _add(extracted: ExtractedText, lines: list[str], opening: str) -> None:
+    """Move the gathered lines into a block."""
+    text = "\n".join(filter(None, lines))
+    lines.clear()
+    if not text:
+        return
+    if opening.isdigit():
+        extracted.add(text, BlockKind.HEADING, int(opening))
+    else:
+        extracted.add(text, BlockKind.PROSE if opening == _BREAK else BlockKind.WHOLE)
