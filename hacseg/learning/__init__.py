@@ -1,0 +1,1 @@
+"""Labelled documents, metrics, evaluation and training."""
