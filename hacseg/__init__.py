@@ -1,1 +1,51 @@
 """Topical boundaries and nested outlines for every document in a collection."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from hacseg.errors import HacsegError
+from hacseg.settings import Settings
+
+if TYPE_CHECKING:
+    from hacseg.api import segment, segment_batch
+    from hacseg.retrieval.spans import best_spans
+    from hacseg.segmentation import Chunk, Section, Segmentation
+    from hacseg.store.output import open_output
+    from hacseg.text.idf import Idf
+
+__version__ = "0.1.0"
+__all__ = [
+    "Chunk",
+    "HacsegError",
+    "Idf",
+    "Section",
+    "Segmentation",
+    "Settings",
+    "best_spans",
+    "open_output",
+    "segment",
+    "segment_batch",
+]
+
+# Loaded on first use, so that `hacseg --help` does not wait for numba.
+_MODULES = {
+    "Chunk": "hacseg.segmentation",
+    "Idf": "hacseg.text.idf",
+    "Section": "hacseg.segmentation",
+    "Segmentation": "hacseg.segmentation",
+    "best_spans": "hacseg.retrieval.spans",
+    "open_output": "hacseg.store.output",
+    "segment": "hacseg.api",
+    "segment_batch": "hacseg.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hacseg' has no attribute {name!r}")
+    globals()[name] = value = getattr(importlib.import_module(_MODULES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

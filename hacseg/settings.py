@@ -42,7 +42,9 @@ class Settings:
     max_chars: int | None = _setting(None, "cut chunks of at most this many characters", at_least=1)
     max_tokens: int | None = _setting(None, "cut chunks of at most this many tokens", at_least=1)
     tokenizer: str | None = _setting(None, "a Hugging Face name or the path of a tokenizer.json")
-    min_size: int | None = _setting(None, "the smallest chunk wanted, in the cap's unit", at_least=0)
+    min_size: int | None = _setting(
+        None, "the smallest chunk wanted, in the cap's unit", at_least=0
+    )
     overlap: int = _setting(0, "how much of the previous chunk to repeat", at_least=0)
     heading_prefix: bool = _setting(False, "open each chunk's text with its heading path")
 
@@ -62,6 +64,11 @@ class Settings:
     @property
     def max_document_bytes(self) -> int:
         return int(self.max_document_mb * 1_000_000)
+
+    @property
+    def too_long(self) -> str:
+        """The reason given for a document past the size limit."""
+        return f"the text is over the limit of {self.max_document_mb:g} MB (max_document_mb)"
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Settings":

@@ -1,1 +1,1 @@
-"""Labelled documents, metrics, evaluation and training."""
+"""Labelled documents, and what is measured on them or learned from them."""

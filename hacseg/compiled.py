@@ -1,0 +1,77 @@
+"""The `kernel` decorator: numba, with a cache that is never stale and never an obstacle."""
+
+import contextlib
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function on first use, and keep the machine code where a folder is writable."""
+    # No fastmath: it would change ties from one machine to the next.
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    root = _cache_root()
+    if root and not numba.config.DISABLE_JIT:
+        default = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
+        with contextlib.suppress(RuntimeError, OSError):  # no source file, as inside a wheel
+            compiled.enable_caching()
+        numba.config.CACHE_DIR = default
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A small step of other kernels, compiled into its callers."""
+    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
+
+
+@cache
+def _cache_root() -> Path | None:
+    """The first folder that we can write to and nobody else owns: the cache holds code."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    home_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for parent in (numba.config.CACHE_DIR, home_cache, tempfile.gettempdir()):
+        if parent and not parent.startswith("~"):
+            folder = Path(parent, f"hacseg-{user}")
+            with contextlib.suppress(OSError):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if folder.lstat().st_uid == user and os.access(folder, os.W_OK):
+                    return folder
+    return None
+
+
+@cache
+def _fingerprint(module_name: str) -> str:
+    """A digest of a module and all it imports from hacseg; numba itself watches only one file."""
+    module: Any = sys.modules[module_name]
+    source = module.__loader__.get_data(module.__file__)
+    digest = hashlib.sha256(source + str(numba.config.BOUNDSCHECK).encode())
+    for imported in re.findall(rb"^from (hacseg[\w.]*) import", source, re.MULTILINE):
+        digest.update(_fingerprint(imported.decode()).encode())
+    return digest.hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):
+    """Explains, once, why the first call is slow."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("hacseg"):
+            self.said = True
+            print("hacseg: compiling for this machine, which takes up to a minute", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,237 @@
+"""One document's result, as `segment` and `open_output(...).document` give it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from hacseg.errors import SettingsError
+from hacseg.schemas import SCHEMAS
+from hacseg.settings import Settings
+from hacseg.structure.chunks import chunker_for
+from hacseg.structure.cuts import Clustering
+from hacseg.structure.headings import place_headings
+from hacseg.structure.merging import Merges
+from hacseg.structure.outlined import Outlined, outline_batch
+from hacseg.structure.tree import Tree, tree_of
+from hacseg.tables import chunk_rows, structure_tables
+from hacseg.text.analysis import analyse
+from hacseg.text.document import INPUT_SCHEMA
+from hacseg.text.idf import Idf
+from hacseg.text.tags import load_tagger
+
+
+@dataclass(slots=True)
+class Section:
+    """A node of the outline. Offsets are half-open; `strength` is that of its opening boundary."""
+
+    section_id: str
+    level: int
+    title: str
+    keywords: list[str]
+    origin: str
+    strength: float
+    start_char: int
+    end_char: int
+    start_unit: int
+    end_unit: int
+    start_page: int | None
+    end_page: int | None
+    heading_path: list[str]
+    children: list["Section"] = field(repr=False)
+    _document_text: str = field(repr=False, compare=False)
+
+    @property
+    def text(self) -> str:
+        return self._document_text[self.start_char : self.end_char]
+
+
+_SECTION_COLUMNS = list(Section.__dataclass_fields__)[:-3]
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """A piece under a size cap. `text` is what to embed, with the heading path if asked for."""
+
+    doc_id: str
+    chunk_id: str
+    section_id: str
+    previous_id: str | None
+    next_id: str | None
+    ordinal: int
+    start_char: int
+    end_char: int
+    size: int
+    heading_path: list[str]
+    text: str
+
+
+class Segmentation:
+    """A document with its tree and outline.
+
+    `row` is its row of `documents`, and `outline` its rows of that table in order. `idf` supplies
+    the table that it was segmented with, and is only called to cut the tree again.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        row: pa.RecordBatch | pa.Table,
+        outline: pa.RecordBatch | pa.Table,
+        settings: Settings,
+        idf: Callable[[], Idf],
+    ) -> None:
+        self.text, self.settings = text, settings
+        self._row, self._outline, self._idf = row, outline, idf
+
+    @property
+    def doc_id(self) -> str:
+        return self._value("doc_id")
+
+    @property
+    def unit(self) -> str:
+        """What the tree's leaves are: `paragraph`, `line` or `sentence`."""
+        return self._value("unit")
+
+    @cached_property
+    def boundaries(self) -> list[int]:
+        """The units that open a segment, 0 left out."""
+        return self._value("boundaries")
+
+    @cached_property
+    def unit_starts(self) -> list[int]:
+        """Each unit's offset in the text."""
+        return self._value("unit_starts")
+
+    @cached_property
+    def units(self) -> list[str]:
+        ends = [*self.unit_starts[1:], len(self.text)]
+        return [self.text[start:end] for start, end in zip(self.unit_starts, ends, strict=True)]
+
+    @cached_property
+    def tree(self) -> Tree:
+        gaps = np.array(self._value("merges"), np.int32)
+        return tree_of(gaps, np.array(self._value("proximities"), np.float64))
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """Every section, each before its children."""
+        columns = self._outline.select(_SECTION_COLUMNS).to_pydict()
+        sections: list[Section] = []
+        ancestors: list[Section] = []
+        for values in zip(*columns.values(), strict=True):
+            section = Section(*values, [], [], self.text)  # type: ignore[call-arg]
+            del ancestors[section.level - 1 :]
+            if ancestors:
+                ancestors[-1].children.append(section)
+            ancestors.append(section)
+            section.heading_path = [ancestor.title for ancestor in ancestors]
+            sections.append(section)
+        return sections if self.text else []
+
+    @property
+    def outline(self) -> list[Section]:
+        """The level-1 sections."""
+        return [section for section in self.sections if section.level == 1]
+
+    @property
+    def segments(self) -> list[Section]:
+        """The sections without children, which tile the text."""
+        return [section for section in self.sections if not section.children]
+
+    def recut(
+        self, granularity: float = 1.0, n_segments: int | None = None, max_levels: int | None = None
+    ) -> "Segmentation":
+        """The same tree, cut more coarsely or finely and titled afresh."""
+        settings = replace(
+            self.settings,
+            granularity=granularity,
+            n_segments=n_segments,
+            max_levels=self.settings.max_levels if max_levels is None else max_levels,
+        )
+        batch = self._batch
+        tables = structure_tables(batch, self._outlined(settings), settings.method, SCHEMAS)
+        documents = tables["documents"]
+        row = documents.set_column(
+            documents.schema.get_field_index("unit"), "unit", pa.array([self.unit])
+        )
+        return Segmentation(self.text, row, tables["outline"], settings, self._idf)
+
+    def chunks(
+        self,
+        *,
+        max_chars: int | None = None,
+        max_tokens: int | None = None,
+        **settings: Any,
+    ) -> list[Chunk]:
+        """Pieces under a cap, cut along the tree. Other keywords are the chunk settings."""
+        if max_chars is not None or max_tokens is not None:
+            settings |= {"max_chars": max_chars, "max_tokens": max_tokens}
+        if max_chars is not None:
+            settings.setdefault("tokenizer", None)
+        chunker = chunker_for(Settings.of(vars(self.settings) | settings))
+        if chunker is None:
+            raise SettingsError("chunks need a cap: give max_chars, or max_tokens and a tokenizer")
+        if not self.text:
+            return []
+        rows = chunk_rows(self._batch, self._outlined(self.settings), chunker, SCHEMAS["chunks"])
+        return [Chunk(*values) for values in zip(*rows.to_pydict().values(), strict=True)]
+
+    def plot(self, kind: str = "dendrogram", **options: Any) -> Any:
+        """Draw the paper's figure 2 (`dendrogram`) or 3 (`depths`); takes `ax` and `reference`."""
+        from hacseg.view.plots import plot
+
+        return plot(self, kind, **options)
+
+    def to_markdown(self) -> str:
+        """The table of contents as a nested Markdown list."""
+        from hacseg.view.contents import as_markdown
+
+        return as_markdown(self)
+
+    def to_json(self) -> str:
+        """The boundaries and the nested outline as one line of JSON."""
+        from hacseg.view.contents import as_json
+
+        return as_json(self)
+
+    def __str__(self) -> str:
+        from hacseg.view.contents import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from hacseg.view.notebook import outline_html
+
+        return outline_html(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Segmentation: {len(self.segments)} segments of {len(self.unit_starts)} {self.unit}s>"
+        )
+
+    def _value(self, column: str) -> Any:
+        return self._row[column][0].as_py()
+
+    @cached_property
+    def _batch(self) -> pa.RecordBatch:
+        """The input that gave this document."""
+        kept = {
+            name: self._value(name) for name in INPUT_SCHEMA.names if name in self._row.schema.names
+        }
+        return pa.RecordBatch.from_pylist([{**kept, "text": self.text}], INPUT_SCHEMA)
+
+    def _outlined(self, settings: Settings) -> Outlined:
+        """The stored tree, cut by `settings`. The text is read again only for its words."""
+        tagger = load_tagger() if settings.tagger == "nltk" else None
+        unit_starts = np.array(self.unit_starts, np.int32)
+        analysis = analyse(self._batch, self._value("language"), self._idf(), unit_starts, tagger)
+        gaps = self.tree.gaps
+        proximities, levels = np.zeros(len(unit_starts)), np.zeros(len(unit_starts), np.int8)
+        proximities[gaps], levels[gaps] = self.tree.proximities, self._value("proposed_levels")
+        clustering = Clustering(Merges(np.insert(gaps, 0, 0), proximities), levels)
+        headings = place_headings(analysis, settings.headings)
+        return outline_batch(self._batch, analysis, clustering, headings, settings)

@@ -1,0 +1,102 @@
+"""The one core behind the API, the CLI and the Spark job: input batches in, tables out."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hacseg.schemas import output_schemas
+from hacseg.settings import Settings
+from hacseg.structure.chunks import chunker_for
+from hacseg.structure.cuts import Clustering
+from hacseg.structure.headings import heading_tiers, place_headings
+from hacseg.structure.outlined import Outlined, outline_batch
+from hacseg.structure.paper import cluster_by_cosine
+from hacseg.tables import chunk_rows, structure_tables
+from hacseg.text.analysis import Analysis, analyse
+from hacseg.text.batches import by_language, screened, slices
+from hacseg.text.document import INPUT_SCHEMA
+from hacseg.text.idf import Idf
+from hacseg.text.languages import language_code
+from hacseg.text.tags import load_tagger
+
+# Raise this with any change that alters results: the next nightly run then redoes its documents.
+ALGORITHM_VERSION = 1
+_GENERAL_IDF = Idf()
+
+
+class Tables(NamedTuple):
+    """Documents keep their input order, and each one's rows are together and in order."""
+
+    documents: pa.Table
+    segments: pa.Table
+    outline: pa.Table
+    chunks: pa.Table
+    rejects: pa.Table
+
+
+class Segmenter:
+    """Settings with all that they name already loaded. It pickles, so executors load nothing."""
+
+    def __init__(self, settings: Settings, idf: Idf | None = None) -> None:
+        language_code(settings.language)
+        self.settings, self.idf = settings, idf or _GENERAL_IDF
+        self.tagger = load_tagger() if settings.tagger == "nltk" else None
+        self.chunker = chunker_for(settings)
+
+    @property
+    def model_fingerprint(self) -> str | None:
+        return None
+
+    def tables(self, batches: Iterable[pa.RecordBatch]) -> Tables:
+        """Segment batches of `INPUT_SCHEMA`, whose `doc_id`s are distinct."""
+        schemas = output_schemas(INPUT_SCHEMA)
+        parts: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
+        for batch in batches:
+            accepted, rejects = screened(batch, self.settings)
+            schemas = output_schemas(accepted.schema)
+            parts["rejects"].append(rejects)
+            for rows in self._segment(accepted, schemas):
+                for name, part in rows.items():
+                    parts[name].append(part)
+        return Tables(**{name: pa.Table.from_batches(parts[name], schemas[name]) for name in parts})
+
+    def outline(self, batch: pa.RecordBatch, language: str) -> Outlined:
+        """Every step from screened texts in one language to titled sections."""
+        analysis = analyse(batch, language, self.idf, self.settings.unit, self.tagger)
+        headings = place_headings(analysis, self.settings.headings)
+        clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
+        return outline_batch(batch, analysis, clustering, headings, self.settings)
+
+    def rows(
+        self, batch: pa.RecordBatch, outlined: Outlined, schemas: dict[str, pa.Schema]
+    ) -> dict[str, pa.RecordBatch]:
+        rows = structure_tables(batch, outlined, self.settings.method, schemas)
+        if self.chunker:
+            rows["chunks"] = chunk_rows(batch, outlined, self.chunker, schemas["chunks"])
+        return rows
+
+    def _cluster(self, analysis: Analysis, author_tiers: np.ndarray) -> Clustering:
+        return Clustering(*cluster_by_cosine(analysis, author_tiers, self.settings))
+
+    def _segment(
+        self, batch: pa.RecordBatch, schemas: dict[str, pa.Schema]
+    ) -> Iterator[dict[str, pa.RecordBatch]]:
+        for piece in slices(batch):
+            results = [
+                self.rows(rows, self.outline(rows, language), schemas)
+                for language, rows in by_language(piece)
+            ]
+            yield results[0] if len(results) == 1 else _in_input_order(results, piece["doc_id"])
+
+
+def _in_input_order(
+    results: list[dict[str, pa.RecordBatch]], doc_ids: pa.Array
+) -> dict[str, pa.RecordBatch]:
+    joined = {name: pa.concat_batches([rows[name] for rows in results]) for name in results[0]}
+    return {
+        name: rows.take(pc.sort_indices(pc.index_in(rows["doc_id"], doc_ids)))
+        for name, rows in joined.items()
+    }

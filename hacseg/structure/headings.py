@@ -1,0 +1,63 @@
+"""The author's headings, placed on units and nested."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hacseg.compiled import kernel
+from hacseg.structure.merging import HIGHEST_TIER
+from hacseg.text.analysis import Analysis
+from hacseg.text.characters import skip_space
+from hacseg.text.document import BlockKind
+
+_DEEPEST_TIERED = 12  # the tiers below belong to the methods
+
+
+class Headings(NamedTuple):
+    """In text order. Several may open one unit, each deeper than the last."""
+
+    blocks: np.ndarray
+    units: np.ndarray
+    depths: np.ndarray  # 1 for the outermost, whatever level the author started from
+
+
+def place_headings(analysis: Analysis, wanted: bool) -> Headings:
+    blocks = analysis.blocks
+    chosen = np.flatnonzero((blocks.kinds == BlockKind.HEADING) & wanted)
+    openings = _openings(analysis.texts.data, blocks.starts[chosen], blocks.ends[chosen])
+    units = np.searchsorted(analysis.units.starts[:-1], openings, side="right") - 1
+    documents = np.searchsorted(blocks.offsets, chosen, side="right")
+    return Headings(chosen, units, _depths(documents, blocks.levels[chosen]))
+
+
+def heading_tiers(headings: Headings, documents: np.ndarray) -> np.ndarray:
+    """Per gap, 0 or a tier that keeps it open until all within the heading's section has merged."""
+    tiers = np.zeros(documents[-1], np.int8)
+    ranked = HIGHEST_TIER + 1 - np.minimum(headings.depths, _DEEPEST_TIERED)
+    np.maximum.at(tiers, headings.units, ranked.astype(np.int8))
+    tiers[documents[:-1]] = 0
+    return tiers
+
+
+@kernel
+def _openings(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Where blocks begin after their indent, which belongs to the unit before."""
+    for block in range(len(starts)):
+        opening = skip_space(data, np.int64(starts[block]), np.int64(ends[block]))[0]
+        if opening < ends[block]:
+            starts[block] = opening
+    return starts
+
+
+@kernel
+def _depths(documents: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    depths, open_levels = np.empty(len(levels), np.int64), np.empty(len(levels), np.int8)
+    depth = 0
+    for heading in range(len(levels)):
+        if heading and documents[heading] != documents[heading - 1]:
+            depth = 0
+        while depth and open_levels[depth - 1] >= levels[heading]:
+            depth -= 1
+        open_levels[depth] = levels[heading]
+        depths[heading] = depth = depth + 1
+    return depths

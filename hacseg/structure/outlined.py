@@ -1,0 +1,69 @@
+"""A batch with its tree cut into titled sections: all that tables and chunks are made from."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from hacseg.settings import Settings
+from hacseg.structure.cuts import Clustering, cut_ranks
+from hacseg.structure.headings import Headings, heading_tiers
+from hacseg.structure.ids import section_ids
+from hacseg.structure.outline import Sections, leaves_of, nest_sections
+from hacseg.structure.titles import name_sections
+from hacseg.text.analysis import Analysis
+from hacseg.text.buffers import list_array, number_array, offsets_of
+from hacseg.text.hashing import hash_strings
+
+
+class Outlined(NamedTuple):
+    analysis: Analysis
+    clustering: Clustering
+    strengths: np.ndarray  # per gap, from 0 to 1; 1 at an author's heading
+    sections: Sections
+    leaves: np.ndarray  # the sections that are segments
+    document_keys: np.ndarray  # per document, the key of its id
+    ids: pa.StringArray  # this and the rest are per section
+    titles: pa.StringArray
+    keywords: pa.ListArray
+    heading_paths: pa.ListArray
+
+
+def outline_batch(
+    batch: pa.RecordBatch,
+    analysis: Analysis,
+    clustering: Clustering,
+    headings: Headings,
+    settings: Settings,
+) -> Outlined:
+    units = analysis.units
+    author_tiers = heading_tiers(headings, units.offsets)
+    ranks = cut_ranks(clustering, units, author_tiers, settings)
+    sections = nest_sections(units.offsets, ranks, headings, settings.max_levels)
+    leaves = leaves_of(sections)
+    titles, keywords = name_sections(analysis, sections, batch["blocks"])
+    document_keys = hash_strings(batch["doc_id"])
+    return Outlined(
+        analysis,
+        clustering,
+        np.where(author_tiers > 0, 1, np.round(1 - clustering.merges.proximities, 9)),
+        sections,
+        leaves,
+        document_keys,
+        section_ids(document_keys, sections, leaves, analysis.texts, units),
+        titles,
+        keywords,
+        _heading_paths(sections, titles),
+    )
+
+
+def _heading_paths(sections: Sections, titles: pa.StringArray) -> pa.ListArray:
+    """Each section's ancestors' titles, then its own."""
+    offsets = offsets_of(sections.levels)
+    path = np.empty(offsets[-1], np.int32)
+    ancestors, places = np.arange(len(sections.levels)), offsets[1:] - 1
+    while len(ancestors):
+        path[places] = ancestors
+        ancestors = sections.parents[ancestors]
+        ancestors, places = ancestors[ancestors >= 0], places[ancestors >= 0] - 1
+    return list_array(titles.take(number_array(path)), offsets)

@@ -1,0 +1,80 @@
+"""The paper's morphological analysis of a batch: from texts to units and their terms."""
+
+import copy
+import threading
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+
+from hacseg.text.blocks import Blocks, blocks_of, visible_words
+from hacseg.text.buffers import Strings, strings_of
+from hacseg.text.characters import byte_positions
+from hacseg.text.idf import Idf
+from hacseg.text.languages import ENGLISH
+from hacseg.text.tags import open_in_context
+from hacseg.text.terms import Entries, Terms, count_terms
+from hacseg.text.units import Units, find_units, units_at
+from hacseg.text.vocabulary import Spellings, Vocabulary
+from hacseg.text.words import Words
+
+_MOST_SPELLINGS = 1_000_000  # then the vocabularies start afresh, to bound memory
+_vocabularies: WeakKeyDictionary[Idf, tuple[Any, dict[tuple, Vocabulary]]] = WeakKeyDictionary()
+_vocabulary_lock = threading.Lock()
+
+
+class Analysis(NamedTuple):
+    """All that later steps know of a batch of documents in one language."""
+
+    texts: Strings
+    blocks: Blocks
+    words: Words
+    units: Units
+    unit_kinds: np.ndarray  # per document, an index into UNIT_NAMES
+    terms: Terms
+    entries: Entries
+    word_spellings: np.ndarray  # per word, a row of `spellings`
+    spellings: Spellings
+
+
+def analyse(
+    batch: pa.RecordBatch, language: str, idf: Idf, unit: str | np.ndarray, tagger: Any = None
+) -> Analysis:
+    """Analyse a screened batch. `unit` is the setting, or one document's known unit starts."""
+    texts = strings_of(batch["text"])
+    blocks = blocks_of(texts, batch["blocks"])
+    words = visible_words(texts, blocks)
+    if isinstance(unit, str):
+        units, kinds = find_units(texts, blocks, words, unit)
+    else:
+        offsets = np.array([0, len(unit)], np.int32)
+        starts = byte_positions(texts.data, texts.offsets, unit, offsets)
+        units, kinds = units_at(texts, words, starts, offsets), np.zeros(1, np.int64)
+    in_context = tagger is not None and language == ENGLISH
+    with _vocabulary_lock:
+        vocabulary = _vocabulary(idf, language, filtered=not in_context)
+        try:
+            word_spellings = vocabulary.identify(texts, words)
+        except BaseException:  # an interrupt would leave spellings numbered but not described
+            del _vocabularies[idf]
+            raise
+        stems = vocabulary.spellings.stems.take(word_spellings)
+        if in_context:
+            stems[~open_in_context(tagger, texts, words, units)] = -1
+        terms, entries = count_terms(stems, units, vocabulary)
+    return Analysis(
+        texts, blocks, words, units, kinds, terms, entries, word_spellings, vocabulary.spellings
+    )
+
+
+def _vocabulary(idf: Idf, language: str, filtered: bool) -> Vocabulary:
+    """The vocabulary kept for this table, unless it is full or the table has since grown."""
+    counted, kept = _vocabularies.get(idf, (None, {}))
+    if counted is not idf.languages or sum(old.size for old in kept.values()) > _MOST_SPELLINGS:
+        kept = {}
+        _vocabularies[idf] = idf.languages, kept
+    if (language, filtered) not in kept:
+        # A copy, since a reference to `idf` itself would keep the entry alive for ever.
+        kept[language, filtered] = Vocabulary(copy.copy(idf), language, filtered)
+    return kept[language, filtered]

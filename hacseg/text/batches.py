@@ -1,0 +1,118 @@
+"""Input batches: setting aside the rows that cannot be segmented, and grouping the rest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from hacseg.errors import SettingsError
+from hacseg.settings import Settings
+from hacseg.text.buffers import number_array, numbers_of, strings_of
+from hacseg.text.characters import blank_strings
+from hacseg.text.document import INPUT_SCHEMA
+from hacseg.text.languages import language_code
+from hacseg.text.words import word_array
+
+REJECTS_SCHEMA = pa.schema([(name, pa.string()) for name in ("source", "doc_id", "reason")])
+_SLICE_BYTES = 1 << 20  # small enough for the processor's caches
+
+
+def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The batch with the input columns first, null where it lacks them, then its metadata."""
+    names = batch.schema.names
+    columns = [
+        _cast(batch[field.name], field.type)
+        if field.name in names
+        else pa.nulls(len(batch), field.type)
+        for field in INPUT_SCHEMA
+    ]
+    metadata = [name for name in names if name not in INPUT_SCHEMA.names]
+    return pa.RecordBatch.from_arrays(
+        columns + [batch[name] for name in metadata], INPUT_SCHEMA.names + metadata
+    )
+
+
+def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+    """The rows to segment, each with its language's code, and the rejects."""
+    batch = conformed(batch)
+    reasons = _text_problems(batch["text"], settings)
+    languages = _languages(batch["language"], settings, reasons)
+    if batch["reason"].null_count < len(batch):
+        reasons |= {row: why for row, why in enumerate(batch["reason"].to_pylist()) if why}
+    batch = batch.set_column(INPUT_SCHEMA.get_field_index("language"), "language", languages)
+    if not reasons:
+        return batch, batch.select(REJECTS_SCHEMA.names).slice(0, 0)
+    rows = sorted(reasons)
+    rejected = batch.select(["source", "doc_id"]).take(rows)
+    rejects = rejected.append_column("reason", pa.array([reasons[row] for row in rows]))
+    return batch.take(np.setdiff1d(np.arange(len(batch)), rows)), rejects
+
+
+def by_language(batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
+    """A screened batch's rows, a language at a time."""
+    encoded = batch["language"].dictionary_encode()
+    for index, language in enumerate(encoded.dictionary.to_pylist()):
+        is_only = len(encoded.dictionary) == 1
+        yield language, batch if is_only else batch.filter(numbers_of(encoded.indices) == index)
+
+
+def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    """Consecutive rows with about a megabyte of text, or one longer document."""
+    texts = batch["text"]
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    start = 0
+    while start < len(batch):
+        limit = int(offsets[start]) + _SLICE_BYTES
+        end = max(int(np.searchsorted(offsets, limit, side="right")) - 1, start + 1)
+        yield batch.slice(start, end - start)
+        start = end
+
+
+def _cast(column: pa.Array, wanted: pa.DataType) -> pa.Array:
+    if column.type == wanted:
+        return column
+    if wanted == pa.string() and (
+        pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type)
+    ):
+        return column.cast(pa.binary()).view(wanted)  # `screened` finds the invalid rows
+    return column.cast(wanted)
+
+
+def _text_problems(texts: pa.StringArray, settings: Settings) -> dict[int, str]:
+    data, offsets = strings_of(texts)
+    sizes = np.diff(offsets)
+    reasons = {
+        row: "the text is blank" if sizes[row] else "the text is empty"
+        for row in np.flatnonzero(blank_strings(data, offsets)).tolist()
+    }
+    too_long = np.flatnonzero(sizes > settings.max_document_bytes).tolist()
+    reasons |= dict.fromkeys(too_long, settings.too_long)
+    if not _is_valid(texts):
+        invalid = [row for row in range(len(texts)) if not _is_valid(texts.slice(row, 1))]
+        reasons |= dict.fromkeys(invalid, "the text is not valid UTF-8")
+    if texts.null_count:
+        nulls = np.flatnonzero(texts.is_null().to_numpy(zero_copy_only=False)).tolist()
+        reasons |= dict.fromkeys(nulls, "the text is null")
+    return reasons
+
+
+def _is_valid(texts: pa.StringArray) -> bool:
+    try:
+        texts.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _languages(names: pa.StringArray, settings: Settings, reasons: dict[int, str]) -> pa.Array:
+    """Each row's language code. Rows that name no known language are added to `reasons`."""
+    encoded = names.dictionary_encode(null_encoding="encode")
+    indices = numbers_of(encoded.indices)
+    codes = []
+    for index, name in enumerate(encoded.dictionary.to_pylist()):
+        try:
+            codes.append(language_code((name or "").strip() or settings.language))
+        except SettingsError as error:
+            codes.append("")
+            reasons |= dict.fromkeys(np.flatnonzero(indices == index).tolist(), str(error))
+    return word_array(codes).take(number_array(indices))

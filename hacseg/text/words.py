@@ -1,0 +1,124 @@
+"""The tokenizer. A word is a run of letters and marks; unspaced scripts give character pairs."""
+
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from hacseg.compiled import inlined, kernel
+from hacseg.text.buffers import Strings, gather, string_array
+from hacseg.text.characters import MARK, OTHER, UNSPACED, character_classes, decode
+from hacseg.text.hashing import eight_bytes
+
+_HIGH_BITS = np.uint64(0x8080808080808080)
+
+
+class Words(NamedTuple):
+    """Byte spans in text order; document `d` has the words `offsets[d]:offsets[d + 1]`."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    offsets: np.ndarray
+
+
+def find_words(texts: Strings) -> Words:
+    edges = np.empty(len(texts.data) + len(texts.offsets), np.int32)
+    offsets = _scan(texts.data, texts.offsets, character_classes(), edges)
+    return Words(
+        edges[0 : 2 * offsets[-1] : 2].copy(), edges[1 : 2 * offsets[-1] : 2].copy(), offsets
+    )
+
+
+def without_spans(words: Words, starts: np.ndarray, ends: np.ndarray) -> Words:
+    """The words outside some sorted byte spans."""
+    if not len(starts):
+        return words
+    span = np.searchsorted(starts, words.starts, side="right") - 1
+    kept = np.flatnonzero((span < 0) | (words.starts >= ends[span]))
+    offsets = np.searchsorted(kept, words.offsets).astype(np.int32)
+    return Words(words.starts[kept], words.ends[kept], offsets)
+
+
+def spellings_at(texts: Strings, words: Words, indices: np.ndarray) -> list[str]:
+    """Some words as the text writes them."""
+    return string_array(gather(texts.data, words.starts[indices], words.ends[indices])).to_pylist()
+
+
+def normalized(spellings: list[str]) -> list[str]:
+    """Lower-cased and composed, so that all ways to write a word match."""
+    return [
+        spelling.lower() if spelling.isascii() else unicodedata.normalize("NFC", spelling.lower())
+        for spelling in spellings
+    ]
+
+
+def word_array(words: list[str]) -> pa.StringArray:
+    """An Arrow array of words, which hold no spaces. Unlike `pa.array`, it imports no pandas."""
+    data = np.frombuffer(" ".join([*words, ""]).encode(), np.uint8)
+    spaces = np.flatnonzero(data == ord(" "))
+    offsets = np.concatenate(([0], spaces - np.arange(len(spaces))))
+    return string_array(Strings(np.delete(data, spaces), offsets))
+
+
+@kernel
+def _scan(
+    data: np.ndarray, documents: np.ndarray, classes: np.ndarray, edges: np.ndarray
+) -> np.ndarray:
+    """Write each word's start and end into `edges`; give each document's first word."""
+    offsets = np.zeros(len(documents), np.int32)
+    count = 0
+    for document in range(len(documents) - 1):
+        position, end = np.int64(documents[document]), np.int64(documents[document + 1])
+        while position < end:
+            if position + 8 <= end and not eight_bytes(data, position) & _HIGH_BITS:
+                count = _scan_ascii(data, position, classes, edges, count)
+                position += 8
+                continue
+            code, following = decode(data, position)
+            if classes[code] == UNSPACED:
+                position, count = _scan_unspaced(data, position, end, classes, edges, count)
+                continue
+            edges[count] = position
+            count += (classes[code] != OTHER) != (count & 1)
+            position = following
+        edges[count] = end
+        count += count & 1
+        offsets[document + 1] = count // 2
+    return offsets
+
+
+@inlined
+def _scan_ascii(
+    data: np.ndarray, start: int, classes: np.ndarray, edges: np.ndarray, count: int
+) -> int:
+    """Scan eight bytes without a branch. An odd `count` means that a word is open."""
+    inside = count & 1
+    for index in range(8):
+        is_letter = np.int64(classes[data[np.uint64(start + index)]])
+        edges[np.uint64(count)] = start + index
+        count += is_letter ^ inside
+        inside = is_letter
+    return count
+
+
+@inlined
+def _scan_unspaced(
+    data: np.ndarray, position: int, end: int, classes: np.ndarray, edges: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Add the overlapping pairs of a run of unspaced letters, each with its marks."""
+    edges[count] = position
+    count += count & 1
+    run_start = previous = position
+    while position < end and classes[decode(data, position)[0]] == UNSPACED:
+        current = position
+        position = decode(data, position)[1]
+        while position < end and classes[decode(data, position)[0]] == MARK:
+            position = decode(data, position)[1]
+        if previous == run_start and current != run_start:
+            count -= 2  # a lone letter is a word only until its pair arrives
+        edges[count] = previous
+        edges[count + 1] = position
+        count += 2
+        previous = current
+    return position, count
