@@ -1,0 +1,1 @@
+"""Tables of contents, plots and pages for a browser."""

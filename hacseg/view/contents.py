@@ -1,0 +1,103 @@
+"""A document's table of contents as text, Markdown or JSON."""
+
+import json
+import re
+import unicodedata
+from dataclasses import fields
+from typing import Any
+
+from hacseg.segmentation import Section, Segmentation
+
+UNNAMED = "0"  # the id of a text that was given none
+_WIDEST_COLUMN = 56  # a longer title pushes its own line out, and no other
+_SECTION_FIELDS = [field.name for field in fields(Section) if field.repr]
+# Control characters would drive a terminal; the others break a line or reverse the rest of it.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+]|(?<=\d)[.)](?= |$)|:(?=//)")
+
+
+def as_text(doc: Segmentation) -> str:
+    """An indented outline, with each section's place and keywords."""
+    sections = doc.sections
+    titles = [
+        f"{'  ' * (section.level - 1)}{number}  {printable(section.title)}"
+        for number, section in zip(section_numbers(sections), sections, strict=True)
+    ]
+    places = [place_of(section, doc.unit) for section in sections]
+    title_width = min(max(map(_columns, titles), default=0), _WIDEST_COLUMN)
+    place_width = max(map(len, places), default=0)
+    lines = [summary_of(doc) if doc.doc_id == UNNAMED else f"{doc.doc_id}: {summary_of(doc)}"]
+    for section, title, place in zip(sections, titles, places, strict=True):
+        padding = " " * (title_width - _columns(title))
+        keywords = "" if section.children else ", ".join(further_keywords(section)[:3])
+        lines.append(f"{title}{padding}  {place:{place_width}}  {keywords}".rstrip())
+    return "\n".join(map(printable, lines))
+
+
+def as_markdown(doc: Segmentation) -> str:
+    """A nested list, in which titles stay text."""
+    return "\n".join(
+        "  " * (section.level - 1) + "- " + _MARKDOWN_SYNTAX.sub(r"\\\g<0>", title)
+        for section in doc.sections
+        for title in [printable(section.title).strip()]
+    )
+
+
+def as_json(doc: Segmentation) -> str:
+    """One line: the id, the unit, the boundaries and the nested outline."""
+    outline = [_nested(section) for section in doc.outline]
+    return json.dumps(
+        {"doc_id": doc.doc_id, "unit": doc.unit, "boundaries": doc.boundaries, "outline": outline},
+        ensure_ascii=False,
+    )
+
+
+def section_numbers(sections: list[Section]) -> list[str]:
+    """1, 1.1, 1.2, 2 and so on, for sections in reading order."""
+    numbers, counts = [], [0]
+    for section in sections:
+        counts = [*counts, 0][: section.level]
+        counts[-1] += 1
+        numbers.append(".".join(map(str, counts)))
+    return numbers
+
+
+def summary_of(doc: Segmentation) -> str:
+    units = len(doc.unit_starts) if doc.text else 0
+    return f"{counted(len(doc.segments), 'segment')} in {counted(units, doc.unit)}"
+
+
+def place_of(section: Section, unit: str) -> str:
+    """The section's pages, or else its units, counted from 1 as a reader would."""
+    first, last = section.start_unit + 1, section.end_unit
+    if section.start_page and section.end_page:
+        unit, first, last = "page", section.start_page, section.end_page
+    return f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
+
+
+def further_keywords(section: Section) -> list[str]:
+    """The keywords that the title does not already show."""
+    shown = re.findall(r"\w+", section.title.casefold())
+    return [word for word in section.keywords if word.casefold() not in shown]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _nested(section: Section) -> dict[str, Any]:
+    values = {name: getattr(section, name) for name in _SECTION_FIELDS}
+    return values | {"children": [_nested(child) for child in section.children]}
+
+
+def _columns(text: str) -> int:
+    """The text's width in a terminal."""
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
+    )
