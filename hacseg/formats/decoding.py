@@ -42,6 +42,13 @@ def unzipped(stream: IO[bytes]) -> IO[bytes]:
     return stream
 
 
+def check_encoding(settings: Settings) -> None:
+    try:
+        "a".encode(settings.encoding or "utf-8")
+    except LookupError as error:
+        raise SettingsError(f"unknown encoding {settings.encoding!r}") from error
+
+
 def decode(data: bytes, settings: Settings, is_html: bool = False) -> str:
     """Text by the byte-order mark, else as UTF-8, else as `encoding` or Windows-1252."""
     if not data:
@@ -88,7 +95,5 @@ def _peek(stream: IO[bytes], count: int) -> bytes:
 
 
 def _is_wide(settings: Settings) -> bool:
-    try:
-        return settings.encoding is not None and b"\0" in "a".encode(settings.encoding)
-    except LookupError as error:
-        raise SettingsError(f"unknown encoding {settings.encoding!r}") from error
+    check_encoding(settings)
+    return b"\0" in "a".encode(settings.encoding or "utf-8")
