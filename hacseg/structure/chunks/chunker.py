@@ -1,0 +1,228 @@
+"""From the chunk settings and an outlined batch to the columns of the `chunks` table."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hacseg.errors import SettingsError
+from hacseg.settings import Settings
+from hacseg.structure.chunks.breaks import Measured, best_cut, character_ruler, overlap_starts
+from hacseg.structure.chunks.packing import gaps_of, holding_sections, pack
+from hacseg.structure.chunks.prefixes import heading_prefixes
+from hacseg.structure.chunks.tokens import Estimate, TokenCounter, load_counter
+from hacseg.structure.ids import piece_ids
+from hacseg.structure.outlined import Outlined
+from hacseg.text.buffers import Strings, gather, number_array, string_array
+from hacseg.text.characters import character_classes
+from hacseg.text.hashing import hash_spans
+
+_MIN_SHARE = 4  # by default a chunk fills at least a quarter of its room
+_PREFIX_SHARE = 3  # a heading path takes at most a third
+_CHARACTER_TOKENS = 4  # a byte-level tokenizer may need this many for one character
+_EDGE_TOKENS = 2  # a chunk's first word and last space may cost this much more than in context
+
+
+class _Spans(NamedTuple):
+    """Chunk `c` is `prefixes[c]`, then the bytes `starts[c]:ends[c]`, its own from `cuts[c]` on."""
+
+    starts: np.ndarray
+    cuts: np.ndarray
+    ends: np.ndarray
+    prefixes: np.ndarray  # a section, or -1 for none
+    sizes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Chunker:
+    """Checked chunk settings with their tokenizer. Sizes are in tokens if there is one."""
+
+    cap: int
+    counter: TokenCounter | None
+    min_size: int | None
+    overlap: int
+    heading_prefix: bool
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with the settings and with the tokenizer's content, but not with its name."""
+        described = {**vars(self), "counter": self.counter and self.counter.fingerprint}
+        return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
+
+    @property
+    def special_tokens(self) -> int:
+        return self.counter.special_tokens if self.counter else 0
+
+    @property
+    def room(self) -> int:
+        """What the cap leaves for a chunk's heading path and its own text."""
+        return self.cap - self.special_tokens - self.overlap
+
+    def count(self, texts: list[str]) -> np.ndarray:
+        """Each text's size, special tokens left out."""
+        if self.counter:
+            return self.counter.count(texts)
+        return np.fromiter(map(len, texts), np.int32, len(texts))
+
+    def cut(self, outlined: Outlined) -> tuple[dict[str, pa.Array], np.ndarray]:
+        """The `chunks` columns but `doc_id` and `ordinal`, and each row's document in the batch."""
+        texts, units = outlined.analysis.texts, outlined.analysis.units
+        characters = character_ruler(texts.data)
+        estimate = self.counter.estimate(texts) if self.counter else None
+        gaps = gaps_of(outlined)
+        weakness = np.zeros(len(units.start_chars), np.int32)
+        weakness[gaps.closing] = np.arange(len(gaps.closing))
+        ruler = estimate.ruler if estimate else characters
+        text = Measured(texts.data, ruler, character_classes(), units.starts, weakness)
+        prefixes, prefix_sizes = self._prefixes(outlined)
+        edges = pack(outlined, text, gaps, self._rooms(outlined, prefix_sizes), self._least)
+
+        cuts, ends = edges[:-1], edges[1:]
+        previous = np.where(np.isin(cuts, texts.offsets), cuts, np.roll(cuts, 1))
+        starts = overlap_starts(text, previous, cuts, self.overlap) if self.overlap else cuts
+        sections = holding_sections(outlined, cuts, ends)
+        sizes = self.special_tokens + prefix_sizes[sections] + ruler[ends] - ruler[starts]
+        spans = _Spans(starts, cuts, ends, sections, sizes)
+        if estimate:
+            self._count_exactly(spans, texts, estimate, prefixes)
+            spans = self._within_cap(spans, text._replace(ruler=characters), prefixes)
+            sections = sections[np.searchsorted(cuts, spans.cuts, side="right") - 1]
+        return _columns(outlined, spans, sections, prefixes, characters)
+
+    @property
+    def _least(self) -> int:
+        if self.min_size is None:
+            return min(self.room, 2**30) // _MIN_SHARE
+        return max(min(self.min_size, 2**30) - self.special_tokens, 0)
+
+    def _prefixes(self, outlined: Outlined) -> tuple[pa.StringArray | None, np.ndarray]:
+        """Each section's prefix, then an empty one, and the sections' sizes."""
+        if not self.heading_prefix:
+            return None, np.zeros(len(outlined.ids), np.int32)
+        limit = self.room // _PREFIX_SHARE
+        prefixes, sizes = heading_prefixes(outlined.heading_paths, self.count, limit)
+        return pa.array([*prefixes, ""], pa.string()), sizes
+
+    def _rooms(self, outlined: Outlined, prefix_sizes: np.ndarray) -> np.ndarray:
+        """Per section, the room beside its prefix or any ancestor's, which a chunk may get."""
+        reserved, parents = prefix_sizes.copy(), outlined.sections.parents
+        for level in range(2, outlined.sections.levels.max() + 1 if self.heading_prefix else 0):
+            inner = outlined.sections.levels == level
+            reserved[inner] = np.maximum(reserved[inner], reserved[parents[inner]])
+        slack = _EDGE_TOKENS if self.counter and not self.counter.is_additive else 0
+        return np.maximum(min(self.room, 2**30) - slack - reserved, 1)
+
+    def _count_exactly(
+        self, spans: _Spans, texts: Strings, estimate: Estimate, prefixes: pa.StringArray | None
+    ) -> None:
+        """Replace each size that is only an estimate by the count of the very string."""
+        assert self.counter
+        unsure = ~self.counter.is_exact(texts, estimate, spans.starts, spans.ends)
+        some = _Spans(*(column[unsure] for column in spans))
+        strings = _strings(texts.data, some, prefixes).to_pylist()
+        spans.sizes[unsure] = self.special_tokens + self.count(strings)
+
+    def _within_cap(self, spans: _Spans, text: Measured, prefixes: pa.StringArray | None) -> _Spans:
+        """Cut again the few chunks that turned out larger than their estimates."""
+        is_over = spans.sizes > self.cap
+        if not is_over.any():
+            return spans
+        rows = np.column_stack(spans)
+        refitted = [
+            row for old in rows[is_over].tolist() for row in self._refit(text, prefixes, *old[:4])
+        ]
+        rows = np.concatenate((rows[~is_over], np.array(refitted, np.int32)))
+        return _Spans(*rows[np.argsort(rows[:, 1])].T.astype(np.int32, order="C"))
+
+    def _refit(
+        self,
+        text: Measured,
+        prefixes: pa.StringArray | None,
+        start: int,
+        cut: int,
+        end: int,
+        section: int,
+    ) -> Iterator[tuple[int, ...]]:
+        """Rows of `_Spans`: give up the overlap, then halve the text, and last drop the prefix."""
+        prefix = prefixes[section].as_py() if prefixes else ""
+        body = text.data[start:end].tobytes().decode()
+        size = self.special_tokens + int(self.count([prefix + body])[0])
+        length = int(text.ruler[end] - text.ruler[cut])
+        if size <= self.cap:
+            yield start, cut, end, section, size
+        elif start < cut:
+            half = int(text.ruler[cut] - text.ruler[start]) // 2
+            later = overlap_starts(text, *np.array([[start], [cut]], np.int32), half)
+            yield from self._refit(text, prefixes, int(later[0]), cut, end, section)
+        elif length > 1:
+            middle = best_cut(text, cut, end, length - 1, length // 3)
+            yield from self._refit(text, prefixes, cut, cut, middle, section)
+            yield from self._refit(text, prefixes, middle, middle, end, section)
+        elif prefix:
+            yield from self._refit(text, prefixes, cut, cut, end, -1)
+        else:
+            raise SettingsError(f"max_tokens={self.cap} is too small: {body!r} alone takes {size}")
+
+
+def chunker_for(settings: Settings) -> Chunker | None:
+    """The chunker that the settings ask for, or None if they set no cap."""
+    if settings.max_chars and settings.max_tokens:
+        raise SettingsError("give max_chars or max_tokens, not both")
+    cap = settings.max_chars or settings.max_tokens
+    if not cap:
+        return None
+    if settings.max_tokens and not settings.tokenizer:
+        raise SettingsError("max_tokens needs a tokenizer: a Hugging Face name or a tokenizer.json")
+    if settings.max_chars and settings.tokenizer:
+        raise SettingsError("a tokenizer counts for max_tokens, but the cap is max_chars")
+    if settings.overlap >= cap:
+        raise SettingsError(f"overlap must be less than the cap of {cap}, not {settings.overlap}")
+    if (settings.min_size or 0) > cap:
+        raise SettingsError(f"min_size must be at most the cap of {cap}, not {settings.min_size}")
+    counter = load_counter(settings.tokenizer) if settings.tokenizer else None
+    chunker = Chunker(cap, counter, settings.min_size, settings.overlap, settings.heading_prefix)
+    if counter and chunker.room < _CHARACTER_TOKENS:
+        raise SettingsError(
+            f"max_tokens must be at least {cap - chunker.room + _CHARACTER_TOKENS}, to hold one"
+            f" character beside {counter.special_tokens} special tokens and an overlap of"
+            f" {settings.overlap}"
+        )
+    return chunker
+
+
+def _strings(data: np.ndarray, spans: _Spans, prefixes: pa.StringArray | None) -> pa.StringArray:
+    bodies = string_array(gather(data, spans.starts, spans.ends))
+    if prefixes is None:
+        return bodies
+    openings = prefixes.take(number_array(spans.prefixes % len(prefixes)))
+    return pc.binary_join_element_wise(openings, bodies, "")
+
+
+def _columns(
+    outlined: Outlined,
+    spans: _Spans,
+    sections: np.ndarray,
+    prefixes: pa.StringArray | None,
+    characters: np.ndarray,
+) -> tuple[dict[str, pa.Array], np.ndarray]:
+    texts = outlined.analysis.texts
+    owners = np.searchsorted(texts.offsets, spans.cuts, side="right") - 1
+    keys = hash_spans(texts.data, spans.starts, spans.ends)
+    ids, rows = piece_ids(outlined.document_keys[owners], keys), np.arange(len(owners))
+    origins = characters[texts.offsets[owners]]
+    columns = {
+        "chunk_id": ids,
+        "section_id": outlined.ids.take(number_array(sections)),
+        "previous_id": ids.take(number_array(rows - 1, np.diff(owners, prepend=-1) == 0)),
+        "next_id": ids.take(number_array(rows + 1, np.diff(owners, append=-1) == 0)),
+        "start_char": number_array(characters[spans.starts] - origins),
+        "end_char": number_array(characters[spans.ends] - origins),
+        "size": number_array(spans.sizes),
+        "heading_path": outlined.heading_paths.take(number_array(sections)),
+        "text": _strings(texts.data, spans, prefixes),
+    }
+    return columns, owners
