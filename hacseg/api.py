@@ -43,9 +43,7 @@ def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> S
     batch = batch.append_column("doc_id", batch_of([Document(doc_id)])["text"])
     batch = conformed(batch.append_column("language", word_array([language])))
     rows = structure_tables(batch, segmenter.outline(batch, language), settings.method, SCHEMAS)
-    return Segmentation(
-        document.text, rows["documents"], rows["outline"], settings, lambda: segmenter.idf
-    )
+    return Segmentation(document.text, rows["documents"], rows["outline"], settings, segmenter.idf)
 
 
 def segment_batch(

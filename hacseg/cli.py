@@ -122,7 +122,9 @@ def _parser() -> argparse.ArgumentParser:
     view.add_argument("path", metavar="FILE|OUTPUT")
     view.add_argument("--html", required=True, metavar="DIR", help="the folder for the pages")
     view.add_argument("--ids", nargs="+", metavar="ID", help="show only these documents")
-    view.add_argument("--limit", type=int, metavar="N", help="show at most this many documents")
+    view.add_argument(
+        "--limit", type=int, metavar="N", help="show at most this many documents (default: 200)"
+    )
 
     scoring = (*_READING, "method", "model", "unit", "granularity", "max_levels", "tagger", "idf")
     evaluate = add(_evaluate, "score outlines against the authors' headings", scoring)

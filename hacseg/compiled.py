@@ -14,24 +14,34 @@ from typing import Any
 import numba
 from numba.core import event
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function on first use, and keep the machine code where a folder is writable."""
-    # No fastmath: it would change ties from one machine to the next.
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    """Compile a function on first use. There is no fastmath: it would change ties."""
+    return _cached(numba.njit(**_OPTIONS, nogil=True)(function))
+
+
+def in_place(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that makes no arrays, and so is spared counting references to those it is given."""
+    return _cached(numba.njit(**_OPTIONS, nogil=True, _nrt=False)(function))
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A small in-place step of other kernels, compiled into its callers."""
+    return numba.njit(**_OPTIONS, _nrt=False, forceinline=True, no_cpython_wrapper=True)(function)
+
+
+def _cached(compiled: Any) -> Callable[..., Any]:
+    """Keep the machine code where a folder is writable."""
     root = _cache_root()
     if root and not numba.config.DISABLE_JIT:
         default = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
+        numba.config.CACHE_DIR = str(root / _fingerprint(compiled.py_func.__module__))
         with contextlib.suppress(RuntimeError, OSError):  # no source file, as inside a wheel
             compiled.enable_caching()
         numba.config.CACHE_DIR = default
     return compiled
-
-
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A small step of other kernels, compiled into its callers."""
-    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
 
 
 @cache

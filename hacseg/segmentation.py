@@ -19,7 +19,7 @@ from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.tree import Tree, tree_of
 from hacseg.tables import chunk_rows, structure_tables
 from hacseg.text.analysis import analyse
-from hacseg.text.document import INPUT_SCHEMA
+from hacseg.text.document import INPUT_SCHEMA, Block
 from hacseg.text.idf import Idf
 from hacseg.text.tags import load_tagger
 
@@ -72,8 +72,8 @@ class Chunk:
 class Segmentation:
     """A document with its tree and outline.
 
-    `row` is its row of `documents`, and `outline` its rows of that table in order. `idf` supplies
-    the table that it was segmented with, and is only called to cut the tree again.
+    `row` is its row of `documents`, and `outline` its rows of that table in order. `idf` is the
+    table that it was segmented with, or loads it when the tree is cut again.
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class Segmentation:
         row: pa.RecordBatch | pa.Table,
         outline: pa.RecordBatch | pa.Table,
         settings: Settings,
-        idf: Callable[[], Idf],
+        idf: Idf | Callable[[], Idf],
     ) -> None:
         self.text, self.settings = text, settings
         self._row, self._outline, self._idf = row, outline, idf
@@ -110,6 +110,11 @@ class Segmentation:
     def units(self) -> list[str]:
         ends = [*self.unit_starts[1:], len(self.text)]
         return [self.text[start:end] for start, end in zip(self.unit_starts, ends, strict=True)]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """What the file's format marked: headings, code, lists and front matter."""
+        return [Block(**block) for block in self._value("blocks") or []]
 
     @cached_property
     def tree(self) -> Tree:
@@ -227,8 +232,9 @@ class Segmentation:
     def _outlined(self, settings: Settings) -> Outlined:
         """The stored tree, cut by `settings`. The text is read again only for its words."""
         tagger = load_tagger() if settings.tagger == "nltk" else None
+        idf = self._idf() if callable(self._idf) else self._idf
         unit_starts = np.array(self.unit_starts, np.int32)
-        analysis = analyse(self._batch, self._value("language"), self._idf(), unit_starts, tagger)
+        analysis = analyse(self._batch, self._value("language"), idf, unit_starts, tagger)
         gaps = self.tree.gaps
         proximities, levels = np.zeros(len(unit_starts)), np.zeros(len(unit_starts), np.int8)
         proximities[gaps], levels[gaps] = self.tree.proximities, self._value("proposed_levels")

@@ -1,6 +1,6 @@
 """The one core behind the API, the CLI and the Spark job: input batches in, tables out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.paper import cluster_by_cosine
 from hacseg.tables import chunk_rows, structure_tables
 from hacseg.text.analysis import Analysis, analyse
-from hacseg.text.batches import by_language, screened, slices
+from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
 from hacseg.text.languages import language_code
@@ -54,13 +54,12 @@ class Segmenter:
         """Segment batches of `INPUT_SCHEMA`, whose `doc_id`s are distinct."""
         schemas = output_schemas(INPUT_SCHEMA)
         parts: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
-        for batch in batches:
-            accepted, rejects = screened(batch, self.settings)
-            schemas = output_schemas(accepted.schema)
-            parts["rejects"].append(rejects)
-            for rows in self._segment(accepted, schemas):
-                for name, part in rows.items():
-                    parts[name].append(part)
+        for batch in map(conformed, batches):
+            schemas = output_schemas(batch.schema)
+            for piece in slices(batch):
+                accepted, rejects = screened(piece, self.settings)
+                for name, rows in {"rejects": rejects, **self._segment(accepted, schemas)}.items():
+                    parts[name].append(rows)
         return Tables(**{name: pa.Table.from_batches(parts[name], schemas[name]) for name in parts})
 
     def outline(self, batch: pa.RecordBatch, language: str) -> Outlined:
@@ -83,13 +82,14 @@ class Segmenter:
 
     def _segment(
         self, batch: pa.RecordBatch, schemas: dict[str, pa.Schema]
-    ) -> Iterator[dict[str, pa.RecordBatch]]:
-        for piece in slices(batch):
-            results = [
-                self.rows(rows, self.outline(rows, language), schemas)
-                for language, rows in by_language(piece)
-            ]
-            yield results[0] if len(results) == 1 else _in_input_order(results, piece["doc_id"])
+    ) -> dict[str, pa.RecordBatch]:
+        results = [
+            self.rows(rows, self.outline(rows, language), schemas)
+            for language, rows in by_language(batch)
+        ]
+        if len(results) > 1:
+            return _in_input_order(results, batch["doc_id"])
+        return results[0] if results else {}
 
 
 def _in_input_order(

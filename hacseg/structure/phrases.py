@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined
 from hacseg.text.tags import ADJECTIVE, NOUN, UNKNOWN
 from hacseg.text.vocabulary import Spellings
 from hacseg.text.words import Words
@@ -26,7 +26,7 @@ class Wording(NamedTuple):
     term_idf: np.ndarray
 
 
-@kernel
+@in_place
 def best_phrase(wording: Wording, keyword: int, end: int, found: np.ndarray) -> tuple[int, int]:
     """The first and last word of a phrase for the term that first occurs at word `keyword`.
 

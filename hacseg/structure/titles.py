@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined, kernel
 from hacseg.structure.keywords import KEYWORDS, Keywords, find_keywords, naming_weights
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import Wording, best_phrase, occurrence_scratch
@@ -144,7 +144,7 @@ def _choose(
         choices.is_repeated[section] = not is_distinct
 
 
-@inlined
+@kernel
 def _families(sections: Sections) -> np.ndarray:
     """Per section, a key that only its siblings share."""
     families = np.empty(len(sections.levels), np.uint64)
@@ -178,7 +178,7 @@ def _opening(data: np.ndarray, units: Units, unit: int) -> tuple[int, int]:
     return start, end
 
 
-@kernel
+@in_place
 def _title_key(data: np.ndarray, start: int, end: int) -> np.uint64:
     """A key that ignores case, by dropping the bit that marks it in Latin, Greek and Cyrillic."""
     key, position = np.uint64(0), start

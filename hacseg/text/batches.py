@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
-from hacseg.text.buffers import number_array, numbers_of, strings_of
+from hacseg.text.buffers import number_array, numbers_of, string_offsets, strings_of
 from hacseg.text.characters import blank_strings
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.languages import language_code
 from hacseg.text.words import word_array
 
 REJECTS_SCHEMA = pa.schema([(name, pa.string()) for name in ("source", "doc_id", "reason")])
-_SLICE_BYTES = 1 << 20  # small enough for the processor's caches
+_SLICE_BYTES = 1_250_000  # small enough for the processor's caches
 
 
 def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -33,8 +33,7 @@ def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch, pa.RecordBatch]:
-    """The rows to segment, each with its language's code, and the rejects."""
-    batch = conformed(batch)
+    """Of a conformed batch: the rows to segment, each with its language's code, and the rejects."""
     reasons = _text_problems(batch["text"], settings)
     languages = _languages(batch["language"], settings, reasons)
     if batch["reason"].null_count < len(batch):
@@ -58,9 +57,7 @@ def by_language(batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
 
 def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     """Consecutive rows with about a megabyte of text, or one longer document."""
-    texts = batch["text"]
-    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
-    start = 0
+    offsets, start = string_offsets(batch["text"]), 0
     while start < len(batch):
         limit = int(offsets[start]) + _SLICE_BYTES
         end = max(int(np.searchsorted(offsets, limit, side="right")) - 1, start + 1)

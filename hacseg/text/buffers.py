@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from hacseg.compiled import kernel
+from hacseg.compiled import in_place
 
-PADDING = 8  # zero bytes after the last string, so that kernels may read ahead
+PADDING = 16  # zero bytes after the last string, so that kernels may read ahead
 
 
 class Strings(NamedTuple):
@@ -17,15 +17,19 @@ class Strings(NamedTuple):
     offsets: np.ndarray
 
 
+def string_offsets(array: pa.StringArray) -> np.ndarray:
+    """Where each string starts in the array's data buffer, and where the last one ends."""
+    if not len(array):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+
+
 def strings_of(array: pa.StringArray) -> Strings:
     """A padded copy of an Arrow array's strings."""
-    if not len(array):
-        return Strings(np.zeros(PADDING, np.uint8), np.zeros(1, np.int32))
-    _, offset_buffer, data_buffer = array.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset)
+    offsets = string_offsets(array)
     size = int(offsets[-1] - offsets[0])
     data = np.empty(size + PADDING, np.uint8)
-    data[:size] = np.frombuffer(data_buffer or b"", np.uint8, size, offsets[0])
+    data[:size] = np.frombuffer(array.buffers()[2] or b"", np.uint8, size, offsets[0])
     data[size:] = 0
     return Strings(data, offsets - offsets[0])
 
@@ -79,7 +83,7 @@ def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Strings:
     return Strings(packed, offsets)
 
 
-@kernel
+@in_place
 def _copy_spans(
     data: np.ndarray, starts: np.ndarray, packed: np.ndarray, offsets: np.ndarray
 ) -> None:

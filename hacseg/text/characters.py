@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined, kernel
 
 OTHER, LETTER, MARK, UNSPACED = range(4)
 
@@ -83,7 +83,7 @@ def is_line_end(byte: int) -> bool:
     return (byte == _LINE_FEED) | (byte == _CARRIAGE_RETURN)
 
 
-@kernel
+@in_place
 def skip_space(data: np.ndarray, position: int, end: int) -> tuple[int, int, int]:
     """Where the white space at `position` ends, its line breaks, and the last line's indent."""
     breaks = indent = 0
@@ -92,7 +92,9 @@ def skip_space(data: np.ndarray, position: int, end: int) -> tuple[int, int, int
         if not is_space(code):
             break
         if is_line_end(code):
-            breaks += not (code == _CARRIAGE_RETURN and data[following] == _LINE_FEED)
+            breaks += not (
+                code == _CARRIAGE_RETURN and following < end and data[following] == _LINE_FEED
+            )
             indent = 0
         else:
             indent += 1
@@ -100,7 +102,7 @@ def skip_space(data: np.ndarray, position: int, end: int) -> tuple[int, int, int
     return position, breaks, indent
 
 
-@kernel
+@in_place
 def count_characters(data: np.ndarray, start: int, end: int) -> int:
     count = 0
     for position in range(np.uint64(start), np.uint64(end)):

@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from hacseg.compiled import kernel
+from hacseg.compiled import in_place
 from hacseg.settings import Settings
-from hacseg.text.batches import by_language, screened, slices
+from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.blocks import blocks_of, visible_words
-from hacseg.text.buffers import extended, strings_of
+from hacseg.text.buffers import extended, string_offsets, strings_of
 from hacseg.text.hashing import KeyTable, hash_spans, hash_strings
 from hacseg.text.words import normalized, spellings_at, word_array
 
@@ -32,11 +32,11 @@ class DocumentCounter:
 
     def add(self, batch: pa.RecordBatch) -> None:
         """Count the rows of an input batch that would be segmented."""
-        for language, rows in by_language(screened(batch, self._settings)[0]):
-            if language not in self._languages:
-                self._languages[language] = _LanguageCounter()
-            for piece in slices(rows):
-                self._languages[language].add(piece)
+        for piece in slices(conformed(batch)):
+            for language, rows in by_language(screened(piece, self._settings)[0]):
+                if language not in self._languages:
+                    self._languages[language] = _LanguageCounter()
+                self._languages[language].add(rows)
 
     def drain(self) -> pa.Table:
         """The counts so far, in `COUNTS_SCHEMA`; counting then starts afresh."""
@@ -70,10 +70,10 @@ class _LanguageCounter:
         words = pa.concat_arrays([word_array([""]), *self.word_arrays])
         counts = np.append(self.documents, self.tallies[: self.words.size, 0])
         table = pa.table([pa.repeat(language, len(words)), words, counts], schema=COUNTS_SCHEMA)
-        return table.filter(np.diff(strings_of(words).offsets) <= LONGEST_COUNTED)
+        return table.filter(np.diff(string_offsets(words)) <= LONGEST_COUNTED)
 
 
-@kernel
+@in_place
 def _tally(
     spellings: np.ndarray,
     offsets: np.ndarray,

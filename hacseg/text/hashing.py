@@ -6,11 +6,12 @@ Section ids and model files hold these keys, so the hash is part of the stored f
 import numpy as np
 import pyarrow as pa
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined, kernel
 from hacseg.text.buffers import strings_of
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_ALL_BITS = np.uint64(2**64 - 1)
+# Row n keeps the first n of sixteen bytes. Nearly every word is hashed without a branch.
+_MASKS = (np.tri(17, 16, -1, np.uint8) * np.uint8(255)).view("<u8")
 
 
 @inlined
@@ -36,12 +37,13 @@ def hash_span(data: np.ndarray, start: int, end: int) -> np.uint64:
     """The key of `data[start:end]`. `data` must be padded."""
     position, remaining = np.int64(start), np.int64(end - start)
     key = np.uint64(remaining) * _GOLDEN
-    while remaining > 8:
-        key = mix(key, eight_bytes(data, position))
-        position += 8
-        remaining -= 8
-    mask = _ALL_BITS >> np.uint64(64 - 8 * remaining) if remaining else np.uint64(0)
-    return mix(key, eight_bytes(data, position) & mask)
+    while remaining > 16:
+        key = mix(key, eight_bytes(data, position)) + mix(_GOLDEN, eight_bytes(data, position + 8))
+        position += 16
+        remaining -= 16
+    low = eight_bytes(data, position) & _MASKS[np.uint64(remaining), 0]
+    high = eight_bytes(data, position + 8) & _MASKS[np.uint64(remaining), 1]
+    return mix(key, low) + mix(_GOLDEN, high)
 
 
 @kernel
@@ -96,11 +98,13 @@ class KeyTable:
 
     def add(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each key's number, and the positions in `keys` at which new ones first appear."""
-        numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-        known, done = self.size, 0
+        numbers, missed = _glance(self._slots, keys)
+        firsts, known, done = np.empty_like(missed), self.size, 0
         while True:
-            done, self.size = _add(self._slots, self.size, keys, done, numbers, firsts, known)
-            if done == len(keys):
+            added = firsts[self.size - known :]
+            passed, self.size = _add(self._slots, self.size, keys, missed[done:], numbers, added)
+            done += passed
+            if done == len(missed):
                 return numbers, firsts[: self.size - known]
             larger = empty_slots(self.size)
             _move(self._slots, larger)
@@ -116,31 +120,45 @@ def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _glance(slots: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of keys that sit in their first slot, and the positions of the others.
+
+    With no branch to wait for, the processor overlaps the cache misses.
+    """
+    numbers, missed = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int32)
+    count, last = np.uint64(0), np.uint64(len(slots) - 1)
+    for index in range(np.uint64(len(keys))):
+        slot = keys[index] & last
+        numbers[index], missed[count] = np.int64(slots[slot, 1]) - 1, index
+        count += np.uint64((slots[slot, 0] != keys[index]) | (slots[slot, 1] == 0))
+    return numbers, missed[:count]
+
+
+@in_place
 def _add(
     slots: np.ndarray,
     size: int,
     keys: np.ndarray,
-    done: int,
+    positions: np.ndarray,
     numbers: np.ndarray,
     firsts: np.ndarray,
-    known: int,
 ) -> tuple[int, int]:
-    """Number `keys[done:]` until the slots are half full; give the progress and the new size."""
-    for index in range(done, len(keys)):
-        key = keys[np.uint64(index)]
-        slot = _slot_of(slots, key)
+    """Number the keys at `positions` until the slots are half full; give how many, and the size."""
+    known = size
+    for passed in range(len(positions)):
+        index = positions[passed]
+        slot = _slot_of(slots, keys[index])
         if not slots[slot, 1]:
             if 2 * size >= len(slots):
-                return index, size
+                return passed, size
             firsts[size - known] = index
             size += 1
-            slots[slot, 0] = key
-            slots[slot, 1] = size
-        numbers[np.uint64(index)] = np.int64(slots[slot, 1]) - 1
-    return len(keys), size
+            slots[slot, 0], slots[slot, 1] = keys[index], size
+        numbers[index] = np.int64(slots[slot, 1]) - 1
+    return len(positions), size
 
 
-@kernel
+@in_place
 def _move(slots: np.ndarray, larger: np.ndarray) -> None:
     for old in range(len(slots)):
         if slots[old, 1]:

@@ -147,8 +147,9 @@ class Idf:
         digest = hashlib.sha256()
         for language, counts in sorted(self.languages.items()):
             digest.update(f"{language} {counts.documents}".encode())
-            for part in strings_of(counts.table["word"].combine_chunks()):
-                digest.update(part.data)
+            data, offsets = strings_of(counts.table["word"].combine_chunks())
+            digest.update(data[: offsets[-1]].data)
+            digest.update(offsets.data)
             digest.update(counts.table["document_count"].to_numpy().tobytes())
         return digest.hexdigest()[:16]
 

@@ -12,7 +12,7 @@ from hacseg.settings import Settings
 from hacseg.text.buffers import Strings, offsets_of, string_array
 from hacseg.text.document import BLOCK_TYPE, INPUT_SCHEMA, Block, BlockKind, Document
 
-_BATCH_CHARACTERS = 1 << 23
+_BATCH_CHARACTERS = 1 << 20
 _BATCH_BYTES = 1 << 26
 
 
@@ -20,8 +20,14 @@ def input_batches(texts: Any, settings: Settings) -> Iterator[pa.RecordBatch]:
     """Batches from an Arrow table or array, or from any iterable of what `as_document` takes."""
     if isinstance(texts, str | bytes | Document):
         raise InputError("expected a collection of texts, not a single text")
+    if hasattr(texts, "isna") and not hasattr(texts, "columns"):  # a pandas column, NaN for null
+        texts = texts.to_numpy(object, na_value=None)
     if hasattr(texts, "columns") and not isinstance(texts, pa.Table | pa.RecordBatch):
-        texts = pa.table(texts)  # a data frame
+        texts = (
+            pa.Table.from_pandas(texts, preserve_index=False)
+            if hasattr(texts, "isna")
+            else pa.table(texts)
+        )
     if isinstance(texts, pa.Array | pa.ChunkedArray):
         is_plain = settings.format in (None, "text") and not pa.types.is_nested(texts.type)
         texts = pa.table({"text": texts}) if is_plain else texts.to_pylist()

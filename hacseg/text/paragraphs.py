@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined
 from hacseg.text.characters import is_line_end, skip_space
 from hacseg.text.hashing import eight_bytes
 from hacseg.text.sentences import ends_sentence, next_sentence
@@ -39,7 +39,7 @@ def add_unit(splitter: Splitter, start: int) -> None:
     splitter.found[0] += 1
 
 
-@kernel
+@in_place
 def split_prose(splitter: Splitter, start: int, end: int) -> None:
     """Add the units of `data[start:end]`."""
     data = splitter.data
@@ -70,7 +70,7 @@ def _line_end(data: np.ndarray, position: int, end: int) -> int:
     return end
 
 
-@kernel
+@in_place
 def words_before(word_starts: np.ndarray, position: int) -> int:
     low, high = 0, len(word_starts)
     while low < high:
@@ -87,7 +87,7 @@ def _count_words(splitter: Splitter, start: int, end: int) -> int:
     return words_before(splitter.word_starts, end) - words_before(splitter.word_starts, start)
 
 
-@kernel
+@in_place
 def _layout(splitter: Splitter, start: int, end: int, lines: int) -> int:
     """How a stretch of several lines with no blank one marks its paragraphs."""
     if splitter.mode != AUTO:
@@ -112,7 +112,7 @@ def _layout(splitter: Splitter, start: int, end: int, lines: int) -> int:
     return LINE if 2 * stops >= lines else _WRAPPED
 
 
-@kernel
+@in_place
 def _add_lines(splitter: Splitter, start: int, end: int, only_indented: bool) -> None:
     position = start
     while position < end:
@@ -126,7 +126,7 @@ def _add_lines(splitter: Splitter, start: int, end: int, only_indented: bool) ->
             start = position
 
 
-@kernel
+@in_place
 def _add_paragraph(splitter: Splitter, start: int, end: int, unit: int) -> None:
     """Add one unit, or its sentences if it is too long."""
     split = splitter.mode == SENTENCE
@@ -146,7 +146,7 @@ def _add_paragraph(splitter: Splitter, start: int, end: int, unit: int) -> None:
         start = following
 
 
-@kernel
+@in_place
 def _split_run_on(splitter: Splitter, start: int, end: int) -> None:
     """Cut a stretch with no stops into even pieces, after a space where there is one."""
     first = words_before(splitter.word_starts, start)

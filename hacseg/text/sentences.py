@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined
 from hacseg.text.characters import decode, is_among, is_space, skip_space, step_back
 
 _ABBREVIATIONS = np.array(
@@ -37,7 +37,7 @@ def _is_closer(code: int) -> bool:
     return is_among(code, _CLOSERS)
 
 
-@kernel
+@in_place
 def ends_sentence(data: np.ndarray, start: int, end: int) -> bool:
     """Whether `data[start:end]` ends in a stop or a colon, closers and spaces aside."""
     while end > start:
@@ -48,7 +48,7 @@ def ends_sentence(data: np.ndarray, start: int, end: int) -> bool:
     return False
 
 
-@kernel
+@in_place
 def next_sentence(data: np.ndarray, start: int, end: int) -> int:
     """The start of the sentence after the one at `start`, or `end`."""
     position = start
