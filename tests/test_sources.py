@@ -104,12 +104,12 @@ def test_a_tree_of_documents_loses_no_file(spark, tmp_path, address):
     assert (source.skipped, source.costly) == (1, True)
 
 
-def test_colons_in_names(spark, tmp_path, address):
+def test_colons_in_names(spark, tmp_path):
     write(
         tmp_path,
         {"12:30.txt": "one", "1:2.parquet": {"id": [2], "text": ["two"]}, "a:b/c.txt": "3"},
     )
-    assert split(read(spark, address(tmp_path))) == (
+    assert split(read(spark, tmp_path)) == (
         {"12:30.txt": "one", "2": "two", "a:b/c.txt": "3"},
         [],
     )

@@ -24,6 +24,11 @@ def optional_columns(job: JobSettings) -> list[str]:
     return [*filter(None, [job.language_column]), *job.metadata_columns]
 
 
+def has_wanted_columns(names: Iterable[str], job: JobSettings) -> bool:
+    folded = {name.strip().casefold() for name in names}
+    return all(name.casefold() in folded for name in wanted_columns(job))
+
+
 def check_metadata_names(job: JobSettings) -> None:
     taken = set(INPUT_SCHEMA.names)
     for name in job.metadata_columns:

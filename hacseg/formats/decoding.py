@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
-
 from hacseg.errors import InputError, SettingsError
 from hacseg.settings import Settings
 
@@ -51,6 +49,8 @@ def check_encoding(settings: Settings) -> None:
 
 def decode(data: bytes, settings: Settings, is_html: bool = False) -> str:
     """Text by the byte-order mark, else as UTF-8, else as `encoding` or Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
     if not data:
         return ""
     if settings.encoding:
@@ -71,6 +71,8 @@ def longest_line(settings: Settings) -> int:
 
 def wide_encoding(stream: IO[bytes], settings: Settings) -> str | None:
     """The stream's encoding if it is UTF-16 or UTF-32, whose lines do not end at a byte."""
+    from bs4.dammit import EncodingDetector
+
     _, marked = EncodingDetector.strip_byte_order_mark(_peek(stream, 4))
     if marked:
         return None if marked == "utf-8" else marked

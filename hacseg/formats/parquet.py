@@ -13,10 +13,6 @@ from hacseg.formats.records import Record
 from hacseg.settings import JobSettings
 
 
-def broken_parquet(error: BaseException) -> str:
-    return f"a broken Parquet file: {one_line(error)}"
-
-
 def read_parquet(stream: IO[bytes], job: JobSettings) -> Iterator[Record]:
     try:
         file = pq.ParquetFile(stream)
@@ -29,7 +25,7 @@ def read_parquet(stream: IO[bytes], job: JobSettings) -> Iterator[Record]:
                 number += 1
                 yield Record(f"row {number}", dict(zip(batch.schema.names, values, strict=True)))
     except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(broken_parquet(error)) from error
+        raise InputError(f"a broken Parquet file: {one_line(error)}") from error
 
 
 def _values(column: pa.Array) -> list[Any]:

@@ -81,7 +81,7 @@ def _lines(layer: Any, page: int, raw: Any) -> Iterator[_Line]:
 
 
 def _without_running_lines(pages: list[list[_Line]]) -> list[_Line]:
-    """Leave out headers, footers and page numbers: outermost lines that repeat from page to page."""
+    """Leave out headers, footers and page numbers: outer lines that repeat across pages."""
 
     def pattern(line: _Line) -> tuple[str, int]:
         return _DIGITS.sub("0", line.text), round(line.bottom)

@@ -15,6 +15,7 @@ from hacseg.formats.columns import (
     check_metadata_names,
     find_column,
     folder_values,
+    has_wanted_columns,
     optional_columns,
     require_columns,
     wanted_columns,
@@ -24,14 +25,13 @@ from hacseg.formats.delimited import read_delimited
 from hacseg.formats.documents import parse_text
 from hacseg.formats.jsonl import read_jsonl
 from hacseg.formats.names import format_of
-from hacseg.formats.parquet import read_parquet
 from hacseg.formats.records import Record
 from hacseg.settings import ROW_FORMATS, JobSettings, Settings
 from hacseg.text.document import Document
 
 MISSING_ID = "no id"
 INVALID_UTF8 = "invalid UTF-8"
-_PROBED_RECORDS = 10_000
+_PROBED_RECORDS = 2000
 
 
 def read_rows(
@@ -65,8 +65,7 @@ def probe_columns(
     ):
         if not record.problem:
             names.update(dict.fromkeys(record.values))
-            folded = {name.strip().casefold() for name in names}
-            if format != "jsonl" or all(name.casefold() in folded for name in wanted_columns(job)):
+            if format != "jsonl" or has_wanted_columns(names, job):
                 break
     return list(names)
 
@@ -104,6 +103,8 @@ def _records(
 ) -> Iterator[Record]:
     with read_errors():
         if format == "parquet":
+            from hacseg.formats.parquet import read_parquet
+
             yield from read_parquet(unzipped(stream), job)
         elif format == "jsonl":
             yield from read_jsonl(unzipped(stream), settings, offset)
@@ -132,8 +133,10 @@ def _row(
         ]
         if text is None:
             return document_row(doc_id, source, Document(""), optional, job)._replace(text=None)
-        is_sized = isinstance(text, bytes) or text.isascii()
-        if len(text if is_sized else text.encode()) > settings.max_document_bytes:
+        if (
+            len(text if isinstance(text, bytes) or text.isascii() else text.encode())
+            > settings.max_document_bytes
+        ):
             raise InputError(too_large(settings))
         document = parse_text(text.decode() if isinstance(text, bytes) else text, job.text_format)
         return document_row(doc_id, source, document, optional, job)

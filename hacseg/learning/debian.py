@@ -108,7 +108,7 @@ def build(output: Path, unpacked: Path) -> None:
             random.Random(0).shuffle(documents)
             name = f"{collection.name}_{language}"
             room = MOST_BYTES.get(language, MOST_BYTES_TRANSLATED)
-            lines = []
+            lines: list[bytes] = []
             for document in documents:
                 units = document["units"]
                 if room > 0 and len(seen.intersection(units)) < 0.3 * len(units):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from py4j.protocol import Py4JJavaError
+from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
@@ -54,7 +55,13 @@ class HadoopDisk:
     """The methods of LocalDisk, on full addresses such as `hdfs://host/folder`."""
 
     def __init__(self, jvm: Any, file_system: Any) -> None:
-        self._jvm = jvm
+        commons = jvm.org.apache.commons
+        self._iterator_utils = commons.collections4.IteratorUtils
+        self._collect = commons.collections4.CollectionUtils.collect
+        self._join = commons.lang3.StringUtils.join
+        self._getters = {
+            name: _java_getter(jvm, name) for name in ("getPath", "isDirectory", "getLen")
+        }
         self._file_system = file_system
         self._path = jvm.org.apache.hadoop.fs.Path
 
@@ -71,7 +78,7 @@ class HadoopDisk:
     def children(self, folder: str) -> Iterator[tuple[str, bool, int]]:
         with _java_errors(folder):
             statuses = self._file_system.listStatus(self._path(folder))
-            columns = [self._each(statuses, get) for get in ("getPath", "isDirectory", "getLen")]
+            columns = [self._each(statuses, get) for get in self._getters]
         for path, is_folder, size in zip(*columns, strict=True):
             name = path.rpartition("/")[2]
             if not names.is_hidden(name):
@@ -95,15 +102,22 @@ class HadoopDisk:
     def address(self, path: str) -> str:
         return path
 
-    def _each(self, array: Any, method: str) -> list[str]:
-        """One method's result for every item, in a few calls to the JVM instead of one each."""
-        commons = self._jvm.org.apache.commons
-        results = commons.collections4.CollectionUtils.collect(
-            commons.collections4.IteratorUtils.getIterator(array),
-            commons.collections4.TransformerUtils.invokerTransformer(method),
-        )
-        joined = commons.lang3.StringUtils.join(results, "\0")
+    def _each(self, statuses: Any, getter: str) -> list[str]:
+        """A getter's result for every FileStatus, in three calls to the JVM instead of one each."""
+        items = self._iterator_utils.getIterator(statuses)
+        joined = self._join(self._collect(items, self._getters[getter]), "\0")
         return joined.split("\0") if joined else []
+
+
+def _java_getter(jvm: Any, name: str) -> Any:
+    """A getter of FileStatus as a function. Plain reflection fails on its private subclasses."""
+    invoke = jvm.java.lang.invoke
+    no_arguments = SparkContext._gateway.new_array(jvm.java.lang.Class, 0)  # type: ignore[union-attr]
+    method = jvm.org.apache.hadoop.fs.FileStatus._java_lang_class.getMethod(name, no_arguments)
+    return invoke.MethodHandleProxies.asInterfaceInstance(
+        jvm.org.apache.commons.collections4.Transformer._java_lang_class,
+        invoke.MethodHandles.publicLookup().unreflect(method),
+    )
 
 
 Disk = LocalDisk | HadoopDisk

@@ -14,6 +14,7 @@ from hacseg.formats.columns import (
     ColumnError,
     check_metadata_names,
     folder_values,
+    has_wanted_columns,
     optional_columns,
     require_columns,
     wanted_columns,
@@ -22,11 +23,12 @@ from hacseg.formats.decoding import check_encoding, one_line
 from hacseg.formats.rows import probe_columns
 from hacseg.settings import FILE_FORMATS, JobSettings, Settings
 from hacseg.spark.sources.disks import locate
-from hacseg.spark.sources.files import file_rows, is_lopsided, reject_rows, task_count
+from hacseg.spark.sources.files import file_rows, is_lopsided, task_count
 from hacseg.spark.sources.frames import named, rows_from_frame
 from hacseg.spark.sources.listing import File, Listing, list_input
 from hacseg.spark.sources.parquet import Footer, damaged_files, parquet_rows, read_footers
 from hacseg.spark.sources.parsing import file_reject
+from hacseg.spark.sources.workers import reject_rows
 
 _PROBED_FILES = 20
 _PARSER_OF_EXTRA = {"docx": "docx", "pdf": "pypdfium2"}
@@ -146,6 +148,8 @@ def _check_columns(
     errors = []
     unseen = [file for file in tabular if file.format != "parquet"]
     for file in unseen[:: -(-len(unseen) // _PROBED_FILES) or 1]:
+        if has_wanted_columns(names, job):
+            return
         try:
             names += _columns_of(listing, file, settings, job)
         except ColumnError as error:
