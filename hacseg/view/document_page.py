@@ -6,7 +6,7 @@ import itertools
 from typing import Any
 
 from hacseg.segmentation import Segmentation
-from hacseg.text.document import Block, BlockKind
+from hacseg.text.document import BlockKind
 from hacseg.view.contents import counted, place_of, printable, section_numbers
 from hacseg.view.markup import escaped, page
 from hacseg.view.rules import rules_of
@@ -88,8 +88,7 @@ def _unit_contents(doc: Segmentation) -> list[str]:
     """Each unit's text. A heading that its section's title shows in full is marked as repeated."""
     titles = {(section.start_unit, section.title) for section in doc.sections}
     body_starts = list(doc.unit_starts)
-    blocks = [Block(**block) for block in doc._value("blocks") or []]
-    for block, following in itertools.pairwise(blocks):
+    for block, following in itertools.pairwise(doc.blocks):
         unit = bisect.bisect_right(doc.unit_starts, block.start) - 1
         is_shown = block.kind == BlockKind.HEADING and (unit, block.title) in titles
         if is_shown and block.start == body_starts[unit]:

@@ -137,7 +137,10 @@ function jumpTo(section) {
 }
 
 function followAddress() {
-  jumpTo(sections.find((section) => location.hash === `#section-${section.number}`));
+  const named = sections.find((section) => location.hash === `#section-${section.number}`);
+  // After a reload, unseen sheets have guessed heights, so a remembered position would be wrong.
+  history.scrollRestoration = named ? "manual" : "auto";
+  jumpTo(named);
 }
 
 /** The first unit in sight. Sheets are searched first, so that no distant one is laid out. */
