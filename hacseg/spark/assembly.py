@@ -1,0 +1,149 @@
+"""A run's tables, put together from rows segmented tonight and rows carried over."""
+
+from functools import reduce
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from hacseg.schemas import SCHEMAS
+from hacseg.segmenter import Segmenter
+from hacseg.settings import JobSettings
+from hacseg.spark import changes
+from hacseg.spark.keys import JOB_COLUMNS, id_list
+from hacseg.spark.ledger import Ledger
+from hacseg.spark.snapshot import Previous
+from hacseg.spark.sources.frames import named
+from hacseg.spark.stages import Segmented, Size
+from hacseg.store.decisions import is_mostly_rejects, too_many_rejects
+
+_FILE_BYTES = 256 << 20  # of rows in memory, for each file written
+_TASK_BYTES = 16 << 20  # less than this is not worth a core and a file of its own
+_CHANGE_BYTES = 80
+
+
+class Assembly:
+    """With `carry`, the last run's rows still hold. Without, even stale texts are cut afresh."""
+
+    def __init__(
+        self,
+        segmenter: Segmenter,
+        job: JobSettings,
+        previous: Previous | None,
+        ledger: Ledger | None,
+        carry: bool,
+    ) -> None:
+        self._segmenter, self._job = segmenter, job
+        self._previous, self._ledger, self._carry = previous, ledger, carry
+        self._parts: list[Segmented] = []
+        self._sizes = dict.fromkeys(SCHEMAS, Size())
+        self._spoiled: DataFrame | None = None
+        self.counts: dict[str, int] = {}
+        self.accounted_for = 0  # input rows that became a document or a reject
+
+    def __enter__(self) -> "Assembly":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for part in self._parts:
+            part.unpersist()
+
+    def segment(self, rows: DataFrame) -> None:
+        ledger = self._ledger
+        self._add(ledger.without_unchanged(rows) if ledger and self._carry else rows)
+        unchanged = ledger.tally.unchanged if ledger and self._carry else 0
+        accepted, rejects = self._sizes["documents"].rows + unchanged, self._sizes["rejects"].rows
+        self.accounted_for = accepted + rejects
+        self._check_rejects(rejects, accepted)
+        kept = stale = 0
+        if self._previous and ledger:
+            staying = ledger.kept()
+            spoiled = ledger.spoiled(self._fresh("rejects"))
+            if stale := spoiled.count() if rejects > ledger.tally.without_id else 0:
+                self._spoiled, staying = spoiled, staying.union(spoiled)
+            kept, stale = ledger.tally.kept + stale, ledger.tally.kept_stale + stale
+            if kept and not self._carry:
+                self._add(self._previous.input_rows(staying, rows.schema, self._job))
+        self.counts = {
+            "segmented": self._sizes["documents"].rows,
+            "carried": unchanged + kept if self._carry else 0,
+            "stale": stale,
+            "text_bytes": self._sizes["segments"].bytes,
+        }
+
+    def tables(self, cores: int) -> dict[str, DataFrame]:
+        """Every table but `idf`, the largest first."""
+        names = sorted(SCHEMAS, key=lambda name: -self._sizes[name].bytes)
+        tables = {name: _sized(self._fresh(name), self._sizes[name].bytes, cores) for name in names}
+        ids = sum(self._sizes[name].rows for name in ("documents", "segments", "chunks"))
+        if not (self._previous and self._ledger):
+            added = changes.all_added(self._fresh)
+            return tables | {"changes": _sized(added, ids * _CHANGE_BYTES, cores)}
+        if self._ledger.tally.kept_stale:
+            tables["rejects"] = tables["rejects"].union(self._ledger.kept_rejects().coalesce(1))
+        if self._carry:
+            return self._with_carried(tables, self._previous, self._ledger)
+        return tables | {"changes": self._differences(self._previous, self._previous.table)}
+
+    def _with_carried(
+        self, fresh: dict[str, DataFrame], previous: Previous, ledger: Ledger
+    ) -> dict[str, DataFrame]:
+        superseded = ledger.superseded(self._spoiled)
+        carried = {
+            name: previous.table(name).join(superseded, "doc_id", "left_anti")
+            for name in fresh
+            if name != "rejects" and previous.commit["counts"][name]
+        }
+        differences = self._differences(
+            previous, lambda name: previous.table(name).join(superseded, "doc_id", "left_semi")
+        )
+        if amended := ledger.tally.renamed + self.counts["stale"]:
+            amendments = ledger.amendments(self._spoiled)
+            carried["documents"] = _amended(carried["documents"], id_list(amendments, amended))
+            moved = changes.listed(amendments, "document", "moved")
+            differences = differences.union(
+                moved.coalesce(1 + amended * _CHANGE_BYTES // _FILE_BYTES)
+            )
+        whole = {
+            name: rows.union(fresh[name]) if self._sizes[name].rows else rows
+            for name, rows in carried.items()
+        }
+        return fresh | whole | {"changes": differences}
+
+    def _differences(self, previous: Previous, old: changes.Tables) -> DataFrame:
+        had_prefixes = previous.commit["settings"]["heading_prefix"]
+        has_prefixes = had_prefixes or self._segmenter.settings.heading_prefix
+        return changes.differences(old, self._fresh, has_prefixes)
+
+    def _add(self, rows: DataFrame) -> None:
+        self._parts.append(Segmented(rows, self._segmenter))
+        for name, (count, size) in self._parts[-1].measure().items():
+            self._sizes[name] = Size(self._sizes[name].rows + count, self._sizes[name].bytes + size)
+
+    def _fresh(self, name: str) -> DataFrame:
+        rows = reduce(lambda left, right: left.union(right), (p.table(name) for p in self._parts))
+        rows = rows if name == "documents" else rows.drop(*JOB_COLUMNS)
+        return rows if self._sizes[name].rows else rows.limit(0)
+
+    def _check_rejects(self, rejects: int, accepted: int) -> None:
+        if self._ledger and not self._job.append:
+            rejects += self._ledger.tally.kept
+        if is_mostly_rejects(rejects, accepted, self._job):
+            [(source, doc_id, reason)] = self._fresh("rejects").take(1)
+            name = source if doc_id in (None, source) else f"{doc_id!r} in {source}"
+            raise too_many_rejects(rejects, accepted, f"{name} ({reason})")
+
+
+def _sized(rows: DataFrame, size: int, cores: int) -> DataFrame:
+    return rows.coalesce(max(-(-size // _FILE_BYTES), min(size // _TASK_BYTES, cores), 1))
+
+
+def _amended(documents: DataFrame, amendments: DataFrame) -> DataFrame:
+    joined = documents.join(amendments.toDF("doc_id", "__source", "__stale"), "doc_id", "left")
+    return joined.select(
+        *(
+            F.coalesce(f"__{name}", name).alias(name)
+            if name in ("source", "stale")
+            else named(name)
+            for name in documents.columns
+        )
+    )

@@ -1,0 +1,147 @@
+"""One run of the job: from tonight's input and the last run to a whole new snapshot."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from hacseg import __version__
+from hacseg.segmenter import Segmenter
+from hacseg.settings import JobSettings, Settings
+from hacseg.spark.assembly import Assembly
+from hacseg.spark.duplicates import Census, split_repeats, take_census
+from hacseg.spark.hadoop import open_folder
+from hacseg.spark.keys import with_keys
+from hacseg.spark.ledger import Ledger
+from hacseg.spark.progress import Stages
+from hacseg.spark.snapshot import Previous, Snapshot
+from hacseg.spark.sources import Source
+from hacseg.spark.stages import count_idf
+from hacseg.store import decisions
+from hacseg.store.commits import Commit, run_path
+from hacseg.store.idf_files import idf_bytes, read_idf
+from hacseg.store.publishing import COUNTED, Draft
+from hacseg.text.idf import Idf
+
+
+class Night:
+    def __init__(
+        self,
+        spark: SparkSession,
+        draft: Draft,
+        settings: Settings,
+        job: JobSettings,
+        stages: Stages,
+    ) -> None:
+        self._spark, self._draft, self._stages = spark, draft, stages
+        self._settings, self._job = settings, job
+        self._snapshot = Snapshot(spark, draft.folder, draft.run)
+        self._previous = draft.previous and Previous(spark, draft.folder, draft.previous)
+        self._ledger: Ledger | None = None
+
+    def write(self, source: Source, pinned: Idf | None) -> Commit:
+        """Write every table into the draft, and give its commit file's contents."""
+        job, settings, last = self._job, self._settings, self._draft.previous
+        decisions.check_metadata_kept(last, job)
+        with self._stages.timed("read"):
+            rows = self._snapshot.stored("input", source.rows) if source.costly else source.rows
+            rows = with_keys(rows)
+            census = self._survey(rows)
+            if census.repeated:
+                unique, settled = split_repeats(rows, census)
+                rows = unique.union(self._snapshot.stored("repeated", settled))
+        with self._stages.timed("idf"):
+            idf, idf_report = self._idf(rows, pinned)
+        segmenter = Segmenter(settings, idf)
+        prints = decisions.fingerprints(segmenter, rows.schema.simpleString())
+        redo = decisions.reason_to_redo(last, prints, settings, job)
+        with Assembly(segmenter, job, self._previous, self._ledger, carry=not redo) as assembly:
+            with self._stages.timed("segment"):
+                assembly.segment(rows)
+            with self._stages.timed("write"):
+                written = self._write_tables(assembly, idf, idf_report["origin"] == "kept")
+        counts = {"input": census.rows, "skipped": source.skipped, **written, **assembly.counts}
+        counts["duplicates"] = census.rows - assembly.accounted_for
+        return {
+            "hacseg_version": __version__,
+            "counts": counts,
+            "idf": idf_report,
+            "redone": redo,
+            "fingerprints": prints,
+            "settings": vars(settings),
+            "job": vars(job),
+        }
+
+    def release(self) -> None:
+        if self._ledger:
+            self._ledger.unpersist()
+
+    def _survey(self, rows: DataFrame) -> Census:
+        """Compare the input with the last run, and stop if it looks like an accident."""
+        if not self._previous:
+            census = take_census(rows)
+            decisions.check_not_empty(census.rows, self._job)
+            return census
+        self._ledger = Ledger(rows, self._previous, self._counted(), self._job.append)
+        tally, before = self._ledger.tally, self._previous.commit["counts"]["documents"]
+        decisions.check_not_empty(tally.rows, self._job)
+        if tally.rows:
+            decisions.check_not_shrunk(tally.absent - tally.kept, before, self._job)
+        return self._ledger.census()
+
+    def _counted(self) -> DataFrame:
+        """The ids and text keys of the corpus that the last run's IDF was counted from."""
+        assert self._previous
+        was_kept = self._previous.commit["idf"]["origin"] == "kept"
+        return self._previous.table(COUNTED if was_kept else "documents").select(
+            "doc_id", "text_key"
+        )
+
+    def _idf(self, rows: DataFrame, pinned: Idf | None) -> tuple[Idf, dict[str, Any]]:
+        last, ledger, job = self._draft.previous, self._ledger, self._job
+        share = ledger.tally.drifted / max(ledger.tally.counted, 1) if ledger else 0.0
+        choice = decisions.choose_idf(last, self._settings, job, share)
+        if pinned:
+            idf, counted_in = pinned, None
+        elif last and choice.origin == "kept":
+            idf = read_idf(self._draft.folder, run_path(last["run"]))
+            counted_in = last["idf"]["counted_in_run"]
+        else:
+            if self._previous and ledger and ledger.tally.kept:
+                rows = rows.union(self._previous.input_rows(ledger.kept(), rows.schema, job))
+            idf, counted_in = corpus_counts(self._spark, rows, self._settings, job), self._draft.run
+        return idf, {
+            **choice._asdict(),
+            "fingerprint": idf.fingerprint,
+            "counted_in_run": counted_in,
+            "changed_share": share,
+            "documents": idf.documents,
+        }
+
+    def _write_tables(self, assembly: Assembly, idf: Idf, keeps_idf: bool) -> dict[str, int]:
+        tables = assembly.tables(self._spark.sparkContext.defaultParallelism)
+        if keeps_idf:
+            tables[COUNTED] = self._counted()
+        with ThreadPoolExecutor(len(tables)) as pool:
+            try:
+                writes = {
+                    name: pool.submit(self._snapshot.write, name, tables[name]) for name in tables
+                }
+                path = f"{self._draft.path}/idf/part-00000.parquet"
+                self._draft.folder.write(path, idf_bytes(idf))
+                counts = {name: write.result() for name, write in writes.items()}
+            except BaseException:
+                self._stages.cancel()
+                raise
+        return {name: count for name, count in counts.items() if name != COUNTED}
+
+
+def corpus_counts(
+    spark: SparkSession, rows: DataFrame, settings: Settings, job: JobSettings
+) -> Idf:
+    tasks = min(spark.sparkContext.defaultParallelism, 64)
+    return count_idf(rows, settings, job.max_idf_words, tasks)
+
+
+def pinned_idf(spark: SparkSession, job: JobSettings) -> Idf | None:
+    return read_idf(open_folder(spark, job.idf)) if job.idf else None

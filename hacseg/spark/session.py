@@ -1,0 +1,125 @@
+"""The job's Spark session: the submitter's, or an embedded one."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from hacseg.errors import HacsegError
+
+SPARK_ERRORS = (Py4JError, PySparkException)
+_NEEDS_JAVA = (
+    "Spark needs Java 17 or later: install it (Debian: `apt install default-jre-headless`; "
+    "conda: `conda install openjdk`), or set JAVA_HOME"
+)
+# Each applies unless the submitter has set it.
+_DEFAULTS = {
+    "spark.app.name": "hacseg",
+    # Rows are whole documents, and the usual 4,096 of them at once would exhaust the heap.
+    "spark.sql.parquet.columnarReaderBatchSize": "128",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "8m",
+    "spark.sql.files.maxPartitionBytes": "64m",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+
+
+def is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+@contextmanager
+def job_session() -> Iterator[SparkSession]:
+    """A session in which Spark's failures become errors of one line."""
+    log = None
+    try:
+        if not is_submitted() and not SparkContext._gateway:
+            log = _launch_embedded()
+        running = SparkSession.getActiveSession()
+        spark = running or _new_session()
+        try:
+            yield spark
+        finally:
+            if not running:
+                spark.stop()
+    except SPARK_ERRORS as error:
+        where, log = f" (Spark's log is {log})" if log else "", None
+        raise HacsegError(f"the job failed: {_root_cause(error)}{where}") from error
+    finally:
+        if log:
+            log.unlink(missing_ok=True)
+
+
+def _launch_embedded() -> Path:
+    """Start a JVM for this machine alone. Its chatter goes to a file, which this returns."""
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        raise HacsegError(_NEEDS_JAVA)
+    os.environ["PYSPARK_PYTHON"] = os.environ["PYSPARK_DRIVER_PYTHON"] = sys.executable
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    conf = SparkConf(loadDefaults=False).setAll(
+        [
+            ("spark.master", "local[*]"),
+            ("spark.driver.host", os.environ["SPARK_LOCAL_IP"]),
+            ("spark.driver.memory", f"{_heap_megabytes()}m"),
+            ("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC"),
+            ("spark.ui.enabled", "false"),
+            ("spark.ui.showConsoleProgress", "false"),
+        ]
+    )
+    with tempfile.NamedTemporaryFile(prefix="hacseg-spark-", suffix=".log", delete=False) as log:
+        try:
+            gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
+        except PySparkException as error:
+            said = Path(log.name).read_text(errors="replace")
+            if re.search("UnsupportedClassVersionError|Unable to locate a Java Runtime", said):
+                raise HacsegError(_NEEDS_JAVA) from error
+            raise HacsegError(f"Spark did not start; its log is {log.name}") from error
+    SparkContext._ensure_initialized(gateway=gateway)
+    return Path(log.name)
+
+
+def _heap_megabytes() -> int:
+    """Two gigabytes and a half of one for each core, but at most half of the machine's memory."""
+    wanted = 2048 + 512 * (os.cpu_count() or 1)
+    if not hasattr(os, "sysconf"):
+        return 2048
+    return min(wanted, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 21)
+
+
+def _new_session() -> SparkSession:
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    for name, value in _DEFAULTS.items():
+        conf.setIfMissing(name, value)
+    is_local = re.fullmatch(r"local(\[.*)?", conf.get("spark.master", "local"))
+    if is_local:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        conf.setIfMissing("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _root_cause(error: BaseException) -> str:
+    """The innermost message of a Java or Python trace."""
+    java = getattr(error, "java_exception", None)
+    try:
+        while java is not None and java.getCause() is not None:
+            java = java.getCause()
+        text = str(error) if java is None else java.toString()
+    except (Py4JError, OSError):
+        return "Spark's JVM has stopped"
+    python = re.findall(r"^[\w.]*(?:Error|Exception): .*", text, re.MULTILINE)
+    lines = python[-1:] if "Traceback (most recent call last)" in text else []
+    return (lines or text.strip().splitlines() or [type(error).__name__])[0][:500]

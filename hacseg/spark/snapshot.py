@@ -1,0 +1,76 @@
+"""A run's tables, as Spark reads and writes them."""
+
+from pyspark.sql import DataFrame, Observation, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from hacseg.settings import JobSettings
+from hacseg.spark.hadoop import address
+from hacseg.spark.sources.frames import named
+from hacseg.spark.stages import metadata_names
+from hacseg.store.commits import Commit, run_path
+from hacseg.store.folders import Folder, literal_glob
+from hacseg.store.publishing import WORK
+
+_ROW_GROUP_BYTES = 8 << 20  # what a look-up of one document has to read of each table
+
+
+class Snapshot:
+    def __init__(self, spark: SparkSession, folder: Folder, run: int) -> None:
+        self._spark, self._root = spark, address(folder, run_path(run))
+
+    def read(self, name: str, schema: T.StructType | None = None) -> DataFrame:
+        """A table. Knowing its schema saves the job that would find it out."""
+        reader = self._spark.read.schema(schema) if schema else self._spark.read
+        return reader.parquet(literal_glob(f"{self._root}/{name}"))
+
+    def write(self, name: str, rows: DataFrame) -> int:
+        """Write a table, and count its rows on the way."""
+        counted = Observation()
+        self._save(name, rows.observe(counted, F.count("*").alias("rows")))
+        return counted.get.get("rows", 0)
+
+    def stored(self, name: str, rows: DataFrame) -> DataFrame:
+        """The same rows, computed once and kept until the run is published."""
+        self._save(f"{WORK}/{name}", rows)
+        return self.read(f"{WORK}/{name}", rows.schema)
+
+    def _save(self, name: str, rows: DataFrame) -> None:
+        options = {"parquet.block.size": str(_ROW_GROUP_BYTES)}
+        options |= {
+            f"parquet.enable.dictionary#{column}": "false" for column in ("text", "outline")
+        }
+        rows.write.mode("overwrite").options(**options).parquet(f"{self._root}/{name}")
+
+
+class Previous:
+    """The run before tonight's."""
+
+    def __init__(self, spark: SparkSession, folder: Folder, commit: Commit) -> None:
+        self.commit = commit
+        self._snapshot = Snapshot(spark, folder, commit["run"])
+        self._tables: dict[str, DataFrame] = {}
+
+    def table(self, name: str) -> DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self._snapshot.read(name)
+        return self._tables[name]
+
+    def input_rows(self, kept: DataFrame, schema: T.StructType, job: JobSettings) -> DataFrame:
+        """Keyed input rows, put together again for the `doc_id`s in `kept`, with its `stale`."""
+        pieces = F.array_sort(F.collect_list(F.struct("ordinal", "text")))
+        texts = (
+            self.table("segments")
+            .join(kept, "doc_id", "left_semi")
+            .groupBy("doc_id")
+            .agg(F.array_join(pieces["text"], "").alias("text"))
+        )
+        rows = self.table("documents").drop("stale").join(kept, "doc_id").join(texts, "doc_id")
+        known = set(rows.columns) - {"reason", *([] if job.language_column else ["language"])}
+        stored_as = metadata_names(schema)
+        columns = []
+        for field in schema:
+            name = stored_as.get(field.name, field.name)
+            value = named(name) if name in known else F.lit(None)
+            columns.append(value.cast(field.dataType).alias(field.name))
+        return rows.select(*columns)

@@ -1,0 +1,1 @@
+"""Runs on disk: committing, pruning and reading them, without Spark."""

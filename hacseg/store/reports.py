@@ -1,0 +1,46 @@
+"""Commit files, put for people."""
+
+import json
+
+from hacseg.store.commits import Commit, committed_runs, read_commit
+from hacseg.store.folders import ArrowFolder
+
+_LISTED = ("documents", "segments", "chunks", "rejects", "stale", "segmented", "changes")
+
+
+def list_runs(path: str, as_json: bool = False) -> str:
+    """A line for each run that an output keeps, oldest first."""
+    folder = ArrowFolder(path)
+    current = read_commit(folder)
+    earlier = [run for run in committed_runs(folder) if run < current["run"]]
+    commits = [*(read_commit(folder, run) for run in earlier), current]
+    if as_json:
+        return "\n".join(map(json.dumps, commits))
+    rows = [["run", "finished", *_LISTED, "idf", "seconds"], *map(_cells, commits)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+
+
+def closing_summary(commit: Commit, path: str) -> str:
+    counts, seconds = commit["counts"], commit["timings"]["total"]
+    megabytes = counts["text_bytes"] / 1e6
+    tables = ["documents", "segments", *(["chunks"] if counts["chunks"] else []), "rejects"]
+    lines = [
+        f"Run {commit['run']}: " + ", ".join(f"{counts[name]:,} {name}" for name in tables),
+        f"Segmented {counts['segmented']:,} documents ({megabytes:,.1f} MB) in {seconds:.1f} s, "
+        f"{megabytes / seconds:,.2f} MB/s; carried over {counts['carried']:,}",
+        f"IDF {commit['idf']['origin']}: {commit['idf']['reason']}",
+    ]
+    notes = {
+        "stale": "Unreadable tonight, and kept as last read",
+        "duplicates": "Repeats of an id with the same text, left out",
+        "skipped": "Files of other types, skipped",
+    }
+    lines += [f"{note}: {counts[name]:,}" for name, note in notes.items() if counts[name]]
+    return "\n".join([*lines, f"Output: {path}"])
+
+
+def _cells(commit: Commit) -> list[str]:
+    counts = [f"{commit['counts'][name]:,}" for name in _LISTED]
+    seconds = f"{commit['timings']['total']:.1f}"
+    return [str(commit["run"]), commit["finished"], *counts, commit["idf"]["origin"], seconds]
