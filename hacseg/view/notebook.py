@@ -1,4 +1,4 @@
-"""Displays for Jupyter. They hold no script, so they also work in a notebook that is not trusted."""
+"""Displays for Jupyter. They hold no script, so they also work in an untrusted notebook."""
 
 from typing import TYPE_CHECKING
 

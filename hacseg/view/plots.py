@@ -87,8 +87,8 @@ def _draw_depths(ax: "Axes", doc: Segmentation, line_width: float) -> None:
     rules = rules_of(doc)
     for rule, (marker, colour) in _RULE_STYLES.items():
         if gaps := [gap for gap in rules if rules[gap] == rule]:
-            style = {"color": colour, "markersize": 4 * line_width, "zorder": 4, "clip_on": False}
-            ax.plot(np.add(gaps, 0.5), merge_depths[gaps], marker, label=rule, **style)
+            style: dict = {"color": colour, "markersize": 4 * line_width, "clip_on": False}
+            ax.plot(np.add(gaps, 0.5), merge_depths[gaps], marker, label=rule, zorder=4, **style)
     ax.set(ylabel="Depth", ylim=(0, 1.06 * max(leaf_depths.max(), 1)))
 
 

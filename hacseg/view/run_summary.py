@@ -1,0 +1,42 @@
+"""A run's commit file, put as HTML for the index page and for Jupyter."""
+
+from dataclasses import asdict
+from datetime import datetime
+
+from hacseg.settings import Settings
+from hacseg.store.output import Output
+from hacseg.view.markup import escaped
+
+_ALWAYS_COUNTED = ("documents", "segments", "rejects")
+_COUNTED_IF_ANY = ("chunks", "changes", "stale")
+
+
+def figures_html(output: Output) -> str:
+    """The run's counts, as a description list."""
+    counts = output.commit["counts"]
+    names = [*_ALWAYS_COUNTED, *(name for name in _COUNTED_IF_ANY if counts.get(name))]
+    return _description_list("figures", {name: f"{counts[name]:,}" for name in names})
+
+
+def facts_html(output: Output) -> str:
+    """When and how the run was made. Of its settings, the method and those that were changed."""
+    commit, defaults = output.commit, asdict(Settings())
+    settings = [
+        f"{name} = {value}"
+        for name, value in asdict(output.settings).items()
+        if name == "method" or value != defaults[name]
+    ]
+    finished = datetime.fromisoformat(commit["finished"])
+    facts = {
+        "Finished": f"{finished:%Y-%m-%d %H:%M %Z}, after {commit['timings']['total']:,.1f} s",
+        "Settings": ", ".join(settings),
+        "IDF": f"{commit['idf']['origin']}: {commit['idf']['reason']}",
+    }
+    return _description_list("facts", facts)
+
+
+def _description_list(name: str, values: dict[str, str]) -> str:
+    rows = (
+        f"<div><dt>{term}</dt><dd>{escaped(value)}</dd></div>" for term, value in values.items()
+    )
+    return f'<dl class="{name}">{"".join(rows)}</dl>'
