@@ -13,6 +13,7 @@ from hacseg.text.characters import (
     is_among,
     is_line_end,
     is_space,
+    skip_space,
     step_back,
 )
 from hacseg.text.paragraphs import words_before
@@ -84,7 +85,8 @@ def best_cut(text: Measured, start: int, end: int, room: int, least: int) -> int
         return cut
     word_start, word_end = _word_around(text, start, cut, room)
     if 0 <= word_end <= farthest:
-        return word_end
+        next_word = skip_space(text.data, word_end, end)[0]
+        return next_word if next_word <= farthest else word_end
     return word_start if word_end >= 0 and word_start > start else cut
 
 

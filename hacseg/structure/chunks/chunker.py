@@ -1,23 +1,21 @@
 """From the chunk settings and an outlined batch to the columns of the `chunks` table."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
-from hacseg.structure.chunks.breaks import Measured, best_cut, character_ruler, overlap_starts
+from hacseg.structure.chunks.breaks import Measured, character_ruler, overlap_starts
 from hacseg.structure.chunks.packing import gaps_of, holding_sections, pack
+from hacseg.structure.chunks.pieces import CapCheck, Pieces
 from hacseg.structure.chunks.prefixes import heading_prefixes
-from hacseg.structure.chunks.tokens import Estimate, TokenCounter, load_counter
+from hacseg.structure.chunks.tokens import TokenCounter, load_counter
 from hacseg.structure.ids import piece_ids
 from hacseg.structure.outlined import Outlined
-from hacseg.text.buffers import Strings, gather, number_array, string_array
+from hacseg.text.buffers import number_array
 from hacseg.text.characters import character_classes
 from hacseg.text.hashing import hash_spans
 
@@ -25,16 +23,6 @@ _MIN_SHARE = 4  # by default a chunk fills at least a quarter of its room
 _PREFIX_SHARE = 3  # a heading path takes at most a third
 _CHARACTER_TOKENS = 4  # a byte-level tokenizer may need this many for one character
 _EDGE_TOKENS = 2  # a chunk's first word and last space may cost this much more than in context
-
-
-class _Spans(NamedTuple):
-    """Chunk `c` is `prefixes[c]`, then the bytes `starts[c]:ends[c]`, its own from `cuts[c]` on."""
-
-    starts: np.ndarray
-    cuts: np.ndarray
-    ends: np.ndarray
-    prefixes: np.ndarray  # a section, or -1 for none
-    sizes: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -86,12 +74,12 @@ class Chunker:
         starts = overlap_starts(text, previous, cuts, self.overlap) if self.overlap else cuts
         sections = holding_sections(outlined, cuts, ends)
         sizes = self.special_tokens + prefix_sizes[sections] + ruler[ends] - ruler[starts]
-        spans = _Spans(starts, cuts, ends, sections, sizes)
-        if estimate:
-            self._count_exactly(spans, texts, estimate, prefixes)
-            spans = self._within_cap(spans, text._replace(ruler=characters), prefixes)
-            sections = sections[np.searchsorted(cuts, spans.cuts, side="right") - 1]
-        return _columns(outlined, spans, sections, prefixes, characters)
+        pieces = Pieces(starts, cuts, ends, sections, sections, sizes)
+        if self.counter and estimate:
+            unsure = ~self.counter.is_exact(texts, estimate, starts, ends)
+            check = CapCheck(self.counter, self.cap, outlined, text, characters, prefixes)
+            pieces = check.within_cap(pieces, unsure)
+        return _columns(outlined, pieces, prefixes, characters)
 
     @property
     def _least(self) -> int:
@@ -115,57 +103,6 @@ class Chunker:
             reserved[inner] = np.maximum(reserved[inner], reserved[parents[inner]])
         slack = _EDGE_TOKENS if self.counter and not self.counter.is_additive else 0
         return np.maximum(min(self.room, 2**30) - slack - reserved, 1)
-
-    def _count_exactly(
-        self, spans: _Spans, texts: Strings, estimate: Estimate, prefixes: pa.StringArray | None
-    ) -> None:
-        """Replace each size that is only an estimate by the count of the very string."""
-        assert self.counter
-        unsure = ~self.counter.is_exact(texts, estimate, spans.starts, spans.ends)
-        some = _Spans(*(column[unsure] for column in spans))
-        strings = _strings(texts.data, some, prefixes).to_pylist()
-        spans.sizes[unsure] = self.special_tokens + self.count(strings)
-
-    def _within_cap(self, spans: _Spans, text: Measured, prefixes: pa.StringArray | None) -> _Spans:
-        """Cut again the few chunks that turned out larger than their estimates."""
-        is_over = spans.sizes > self.cap
-        if not is_over.any():
-            return spans
-        rows = np.column_stack(spans)
-        refitted = [
-            row for old in rows[is_over].tolist() for row in self._refit(text, prefixes, *old[:4])
-        ]
-        rows = np.concatenate((rows[~is_over], np.array(refitted, np.int32)))
-        return _Spans(*rows[np.argsort(rows[:, 1])].T.astype(np.int32, order="C"))
-
-    def _refit(
-        self,
-        text: Measured,
-        prefixes: pa.StringArray | None,
-        start: int,
-        cut: int,
-        end: int,
-        section: int,
-    ) -> Iterator[tuple[int, ...]]:
-        """Rows of `_Spans`: give up the overlap, then halve the text, and last drop the prefix."""
-        prefix = prefixes[section].as_py() if prefixes else ""
-        body = text.data[start:end].tobytes().decode()
-        size = self.special_tokens + int(self.count([prefix + body])[0])
-        length = int(text.ruler[end] - text.ruler[cut])
-        if size <= self.cap:
-            yield start, cut, end, section, size
-        elif start < cut:
-            half = int(text.ruler[cut] - text.ruler[start]) // 2
-            later = overlap_starts(text, *np.array([[start], [cut]], np.int32), half)
-            yield from self._refit(text, prefixes, int(later[0]), cut, end, section)
-        elif length > 1:
-            middle = best_cut(text, cut, end, length - 1, length // 3)
-            yield from self._refit(text, prefixes, cut, cut, middle, section)
-            yield from self._refit(text, prefixes, middle, middle, end, section)
-        elif prefix:
-            yield from self._refit(text, prefixes, cut, cut, end, -1)
-        else:
-            raise SettingsError(f"max_tokens={self.cap} is too small: {body!r} alone takes {size}")
 
 
 def chunker_for(settings: Settings) -> Chunker | None:
@@ -194,35 +131,26 @@ def chunker_for(settings: Settings) -> Chunker | None:
     return chunker
 
 
-def _strings(data: np.ndarray, spans: _Spans, prefixes: pa.StringArray | None) -> pa.StringArray:
-    bodies = string_array(gather(data, spans.starts, spans.ends))
-    if prefixes is None:
-        return bodies
-    openings = prefixes.take(number_array(spans.prefixes % len(prefixes)))
-    return pc.binary_join_element_wise(openings, bodies, "")
-
-
 def _columns(
     outlined: Outlined,
-    spans: _Spans,
-    sections: np.ndarray,
+    pieces: Pieces,
     prefixes: pa.StringArray | None,
     characters: np.ndarray,
 ) -> tuple[dict[str, pa.Array], np.ndarray]:
     texts = outlined.analysis.texts
-    owners = np.searchsorted(texts.offsets, spans.cuts, side="right") - 1
-    keys = hash_spans(texts.data, spans.starts, spans.ends)
+    owners = np.searchsorted(texts.offsets, pieces.cuts, side="right") - 1
+    keys = hash_spans(texts.data, pieces.starts, pieces.ends)
     ids, rows = piece_ids(outlined.document_keys[owners], keys), np.arange(len(owners))
     origins = characters[texts.offsets[owners]]
     columns = {
         "chunk_id": ids,
-        "section_id": outlined.ids.take(number_array(sections)),
+        "section_id": outlined.ids.take(number_array(pieces.sections)),
         "previous_id": ids.take(number_array(rows - 1, np.diff(owners, prepend=-1) == 0)),
         "next_id": ids.take(number_array(rows + 1, np.diff(owners, append=-1) == 0)),
-        "start_char": number_array(characters[spans.starts] - origins),
-        "end_char": number_array(characters[spans.ends] - origins),
-        "size": number_array(spans.sizes),
-        "heading_path": outlined.heading_paths.take(number_array(sections)),
-        "text": _strings(texts.data, spans, prefixes),
+        "start_char": number_array(characters[pieces.starts] - origins),
+        "end_char": number_array(characters[pieces.ends] - origins),
+        "size": number_array(pieces.sizes),
+        "heading_path": outlined.heading_paths.take(number_array(pieces.sections)),
+        "text": pieces.strings(texts.data, prefixes),
     }
     return columns, owners

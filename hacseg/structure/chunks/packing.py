@@ -21,7 +21,7 @@ class Gaps(NamedTuple):
     levels: np.ndarray  # of the outermost section that opens there; 0 between documents
 
 
-class _Pieces(NamedTuple):
+class _Chain(NamedTuple):
     """A linked list. Piece `p` has the bytes `starts[p]:starts[afters[p]]`."""
 
     starts: np.ndarray
@@ -52,7 +52,7 @@ def pack(
     levels = np.full(count, _WITHIN_SEGMENT, np.int16)
     levels[firsts] = gaps.levels
     piece_rooms = np.repeat(unit_rooms, np.diff(firsts))
-    pieces = _Pieces(starts, levels, piece_rooms, np.arange(-1, count), np.arange(1, count + 1))
+    pieces = _Chain(starts, levels, piece_rooms, np.arange(-1, count), np.arange(1, count + 1))
     is_firm = _firm_gaps(outlined, text, gaps, rooms)
     _join_neighbours(text.ruler, pieces, firsts[gaps.closing[~is_firm[gaps.closing]]])
     _absorb_scraps(text, pieces, firsts[gaps.closing], least)
@@ -106,7 +106,7 @@ def _split_units(text: Measured, rooms: np.ndarray, least: int) -> tuple[np.ndar
 
 
 @kernel
-def _join_neighbours(ruler: np.ndarray, pieces: _Pieces, closing: np.ndarray) -> None:
+def _join_neighbours(ruler: np.ndarray, pieces: _Chain, closing: np.ndarray) -> None:
     """Join what fits. Across a section boundary that is only whole sections of one parent."""
     for right in closing:
         left, after = pieces.befores[right], pieces.afters[right]
@@ -115,7 +115,7 @@ def _join_neighbours(ruler: np.ndarray, pieces: _Pieces, closing: np.ndarray) ->
 
 
 @kernel
-def _absorb_scraps(text: Measured, pieces: _Pieces, closing: np.ndarray, least: int) -> None:
+def _absorb_scraps(text: Measured, pieces: _Chain, closing: np.ndarray, least: int) -> None:
     """Join each piece under `least` to a neighbour, or else share the two's text more evenly."""
     ruler, starts = text.ruler, pieces.starts
     for right in closing:
@@ -140,7 +140,7 @@ def _smaller_side(ruler: np.ndarray, start: int, cut: int, end: int) -> int:
 
 
 @inlined
-def _join_if_fitting(ruler: np.ndarray, pieces: _Pieces, right: int) -> bool:
+def _join_if_fitting(ruler: np.ndarray, pieces: _Chain, right: int) -> bool:
     left, after = pieces.befores[right], pieces.afters[right]
     room = min(pieces.rooms[left], pieces.rooms[right])
     if ruler[pieces.starts[after]] - ruler[pieces.starts[left]] > room:

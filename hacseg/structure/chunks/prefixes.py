@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 Count = Callable[[list[str]], np.ndarray]
 
-_BETWEEN, PREFIX_END = " > ", "\n\n"
+_BETWEEN, _END = " > ", "\n\n"
 
 
 def heading_prefixes(paths: pa.ListArray, count: Count, limit: int) -> tuple[list[str], np.ndarray]:
@@ -28,7 +28,7 @@ def heading_prefixes(paths: pa.ListArray, count: Count, limit: int) -> tuple[lis
 
 def _joined(titles: list[str]) -> str:
     line = _BETWEEN.join(filter(None, titles))
-    return line + PREFIX_END if line else ""
+    return line + _END if line else ""
 
 
 def _shortened(titles: list[str], count: Count, limit: int) -> str:

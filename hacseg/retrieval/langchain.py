@@ -1,0 +1,58 @@
+"""hacseg as a LangChain text splitter."""
+
+import copy
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from hacseg.api import segment
+from hacseg.errors import import_extra
+from hacseg.retrieval.adapting import checked_cap, flat_metadata
+from hacseg.segmentation import Chunk
+from hacseg.text.idf import Idf
+
+import_extra("langchain_text_splitters", "langchain")
+
+from langchain_core.documents import Document  # noqa: E402
+from langchain_text_splitters import TextSplitter  # noqa: E402
+
+
+class HacsegTextSplitter(TextSplitter):
+    """Keywords are those of `Settings`, and must include `max_chars` or `max_tokens`."""
+
+    def __init__(self, idf: Idf | None = None, **settings: Any) -> None:
+        cap, overlap = checked_cap(settings), settings.get("overlap", 0)
+        super().__init__(cap, overlap, add_start_index=True, strip_whitespace=False)
+        self._idf, self._settings = idf, settings
+
+    def split_text(self, text: str) -> list[str]:
+        return [chunk.text for chunk in self._chunks(Document(text))]
+
+    def create_documents(
+        self, texts: list[str], metadatas: list[dict[Any, Any]] | None = None
+    ) -> list[Document]:
+        pairs = zip(texts, metadatas or [{}] * len(texts), strict=True)
+        return self.split_documents(Document(text, metadata=metadata) for text, metadata in pairs)
+
+    def split_documents(self, documents: Iterable[Document]) -> list[Document]:
+        """The chunks of a document with an `id` get ids that survive edits elsewhere in it."""
+        return [
+            Document(
+                chunk.text,
+                id=chunk.chunk_id if document.id else None,
+                metadata={
+                    **copy.deepcopy(document.metadata),
+                    **flat_metadata(chunk),
+                    "start_index": chunk.start_char,
+                },
+            )
+            for document in documents
+            for chunk in self._chunks(document)
+        ]
+
+    def _chunks(self, document: Document) -> list[Chunk]:
+        text = document.page_content
+        if not text.strip():
+            return []
+        doc_id = document.id or hashlib.sha256(repr((text, document.metadata)).encode()).hexdigest()
+        return segment(text, self._idf, doc_id=doc_id, **self._settings).chunks()
