@@ -87,55 +87,11 @@ def test_prose_between_rules_is_not_front_matter():
     assert [kind for kind, _, _ in pieces(document)] == [HIDDEN, PROSE, HIDDEN, PROSE]
 
 
-FRAGMENTS = [
-    *[
-        "# ",
-        "- ",
-        "> ",
-        "```",
-        "---",
-        "===",
-        "\n",
-        "\n\n",
-        "\r",
-        "\r\n",
-        "\t",
-        "    ",
-        "é",
-        "𝒳",
-        "word ",
-        "\x00",
-        "[a]: b",
-        "[^1]: ",
-        "1. ",
-        "a:",
-    ],
-    *[
-        "<h2>",
-        "</h2>",
-        "<p>",
-        "<ul><li>",
-        "</ul>",
-        "<table><td>",
-        "</table>",
-        "<pre>",
-        "</pre>",
-        "<br>",
-        "<nav>",
-        "<!--",
-        "&#0;",
-    ],
-    *[
-        "<svg>",
-        "<select>",
-        "<plaintext>",
-        "<frameset>",
-        "<math>",
-        "<template>",
-        "<xmp>",
-        "|a|\n|-|\n",
-    ],
-]
+FRAGMENTS = (  # noqa: SIM905
+    "# ~- ~> ~```~---~===~\n~\n\n~\r~\r\n~\t~    ~é~𝒳~word ~\0~[a]: b~[^1]: ~1. ~a:~|a|\n|-|\n~"
+    "<h2>~</h2>~<p>~<ul><li>~</ul>~<table><td>~<td>~</table>~<pre>~</pre>~<br>~<nav>~<!--~&#0;~"
+    "<svg>~<select>~<plaintext>~<frameset>~<math>~<template>~<xmp>"
+).split("~")
 
 
 @pytest.mark.parametrize("format", ["markdown", "html"])
@@ -145,6 +101,7 @@ def test_blocks_are_in_order_and_start_lines(format, text):
     starts = [block.start for block in document.blocks]
     assert starts == sorted(set(starts))
     assert all(start == 0 or document.text[start - 1] in "\r\n" for start in starts)
+    assert format == "markdown" or "\0" not in document.text
     assert all(start < len(document.text) for start in starts)
     assert all(bool(block.title) == (block.kind == HEADING) for block in document.blocks)
 
@@ -166,6 +123,10 @@ def test_html_keeps_prose_and_leaves_out_the_rest():
         (HEADING, 2, "In a layout"),
         (PROSE, 0, "A\n\nB"),
     ]
+
+
+def test_deeply_nested_tables_keep_their_text():
+    assert formats.parse_text("<table><td>" * 2000 + "deep", "html").text == "deep"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -253,6 +214,7 @@ def zip_of_spaces():
         ("a.txt", lambda: b" " * 1_000_001, "limit of 1 MB"),
         ("a.txt.gz", lambda: gzip.compress(b" " * 2_000_000), "limit of 1 MB"),
         ("a.txt.gz", lambda: gzip.compress(b"some text")[:-9], "broken gzip"),
+        ("a.html", lambda: b"<div>" * 100_000, "nested too deeply"),
         ("a.docx", zip_of_spaces, "unpacked.*limit"),
         ("a.docx", lambda: word_file()[:5000], "broken Word"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0", "encrypted"),

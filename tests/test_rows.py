@@ -36,7 +36,9 @@ def outcomes(rows, width=24):
     "content",
     [
         'id,text\n007,"Café, ""hot""\n\nmore"\n12345678901234567890,b\n',
-        'Export of notes;;\r\n\r\n ID ;Text;\r\n007;"Café, ""hot""\n\nmore";\r\n;;\r\n12345678901234567890;b',
+        'Export of notes;;\r\n\r\n ID ;Text;\r\n007;"Café, ""hot""\n\nmore";\r\n'
+        ';;\r\n12345678901234567890;b',
+        'id, text\n007, "Café, ""hot""\n\nmore"\n12345678901234567890, b',
         'text\tid\r"Café, ""hot""\n\nmore"\t007\rtext\tid\rb\t12345678901234567890\r',
     ],
 )
@@ -77,13 +79,18 @@ def test_an_unclosed_quote_swallows_no_row_and_invents_none(read):
     ]
 
 
+def test_a_nul_in_one_cell_does_not_make_the_file_binary(read):
+    assert outcomes(read("a.csv", "id,text\n1,a\0b\n2,c")) == [("1", "a\0b"), ("2", "c")]
+
+
 def test_plain_tsv_may_hold_quotes(read):
     assert outcomes(read("a.tsv", 'id\ttext\n1\t"Hi," she said.\n')) == [("1", '"Hi," she said.')]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_jsonl_ids_are_exact_and_metadata_is_text(read, encoding):
-    content = '{"ID": 12345678901234567890123, "Text": "é\u2028", "tags": ["a", 1.5]}\r\n\r\n{"id": 7.0, "text": null}'
+    content = '{"ID": 12345678901234567890123, "Text": "é\u2028", "tags": ["a", 1.5]}\r\n'
+    content += '\r\n{"id": 7.0, "text": null}'
     rows = read("a.jsonl", content.encode(encoding), metadata_columns=("tags",))
     assert outcomes(rows) == [("12345678901234567890123", "é\u2028"), ("7", None)]
     assert [row["tags"] for row in rows] == ['["a", 1.5]', None]

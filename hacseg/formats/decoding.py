@@ -13,6 +13,7 @@ from hacseg.settings import Settings
 
 GZIP_MAGIC = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 20
+_NOT_TEXT = "a binary file, or text in an encoding that needs the `encoding` setting"
 
 
 def too_large(settings: Settings) -> str:
@@ -59,9 +60,14 @@ def decode(data: bytes, settings: Settings, is_html: bool = False) -> str:
         encodings = ["utf-8"] if is_html else ["utf-8", "windows-1252"]
     decoded = UnicodeDammit(data, user_encodings=encodings, is_html=is_html)
     text = decoded.unicode_markup
-    if text is None or decoded.contains_replacement_characters or "\0" in text:
-        raise InputError("a binary file, or text in an encoding that needs the `encoding` setting")
+    if text is None or decoded.contains_replacement_characters:
+        raise InputError(_NOT_TEXT)
     return text
+
+
+def refuse_binary(text: str) -> None:
+    if "\0" in text:
+        raise InputError(_NOT_TEXT)
 
 
 def longest_line(settings: Settings) -> int:

@@ -5,15 +5,20 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from hacseg.formats.columns import find_column, require_columns
-from hacseg.formats.decoding import decode, line_blocks, too_large
+from hacseg.formats.decoding import decode, line_blocks, refuse_binary, too_large
 from hacseg.formats.records import Record
 from hacseg.settings import JobSettings, Settings
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    skipinitialspace: bool
 
 
 class _Lines:
@@ -49,7 +54,7 @@ class _Lines:
 def read_delimited(stream: IO[bytes], settings: Settings, job: JobSettings) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), settings.max_document_bytes))
     lines = _Lines(stream, settings)
-    header, delimiter = _find_header(lines, job)
+    header, dialect = _find_header(lines, job)
     if not header:
         return
     id_index, text_index = (
@@ -57,7 +62,7 @@ def read_delimited(stream: IO[bytes], settings: Settings, job: JobSettings) -> I
     )
     needed = max(id_index, text_index) + 1
     in_broken_row = False
-    for number, cells, problem in _rows(lines, delimiter, settings):
+    for number, cells, problem in _rows(lines, dialect, settings):
         if not problem and (cells == header or not any(map(str.strip, cells))):
             continue
         if not problem and (len(cells) < needed or any(map(str.strip, cells[len(header) :]))):
@@ -85,10 +90,11 @@ def _reads_as_prose(cells: list[str], id_index: int) -> bool:
 
 
 def _rows(
-    lines: _Lines, delimiter: str, settings: Settings
+    lines: _Lines, dialect: _Dialect, settings: Settings
 ) -> Iterator[tuple[int, list[str], str | None]]:
     """Each row's line number and cells, with what is wrong with it."""
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    delimiter = dialect.delimiter
+    reader = csv.reader(lines, strict=True, **dialect._asdict())
     while True:
         lines.mark()
         try:
@@ -111,19 +117,22 @@ def _rows(
             yield lines.first, cells, None
 
 
-def _find_header(lines: _Lines, job: JobSettings) -> tuple[list[str], str]:
-    """The first line that names the id and text columns, and the delimiter with which it does."""
+def _find_header(lines: _Lines, job: JobSettings) -> tuple[list[str], _Dialect]:
+    """The first line that names the id and text columns, and the dialect in which it does."""
     required = (job.id_column, job.text_column)
     closest: list[str] = []
     best = (0, False)
     for line in islice(lines, _HEADER_WITHIN):
+        refuse_binary(line)
         for delimiter in _DELIMITERS:
-            names = next(csv.reader([line[:100_000]], delimiter=delimiter), [])
+            is_spaced = line.count(delimiter) == line.count(f"{delimiter} ")  # as in `id, text`
+            dialect = _Dialect(delimiter, is_spaced)
+            names = next(csv.reader([line[:100_000]], **dialect._asdict()), [])
             found = sum(find_column(name, names) is not None for name in required)
             if found == len(required):
-                return names, delimiter
+                return names, dialect
             if (found, len(names) > 1) > best or not any(closest):
                 closest, best = names, (found, len(names) > 1)
     if any(map(str.strip, lines.taken)):
         require_columns(required, closest)
-    return [], ""
+    return [], _Dialect(",", False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from hacseg.errors import InputError
-from hacseg.formats.decoding import GZIP_MAGIC, decode, read_errors, too_large, unzipped
+from hacseg.formats.decoding import GZIP_MAGIC, decode, read_errors, refuse_binary, too_large, unzipped
 from hacseg.formats.names import format_of
 from hacseg.settings import FILE_FORMATS, Settings
 from hacseg.text.document import Document
@@ -50,7 +50,9 @@ def parse_bytes(data: bytes, name: str, settings: Settings) -> Document:
         from hacseg.formats.word import parse_word
 
         return parse_word(data, settings)
-    return parse_text(decode(data, settings, is_html=format == "html"), format)
+    text = decode(data, settings, is_html=format == "html")
+    refuse_binary(text)
+    return parse_text(text, format)
 
 
 def read_file(path: str | os.PathLike[str], settings: Settings) -> Document:

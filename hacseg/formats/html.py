@@ -4,8 +4,12 @@ Python visits only block elements: it writes a marker at each one's edges, and t
 gathers the whole text in one call. A marker is a NUL, which parsed HTML never holds, and a letter.
 """
 
+import re
+from collections import Counter
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from hacseg.errors import InputError
 from hacseg.formats.extracted import ExtractedText
 from hacseg.text.document import BlockKind, Document
 
@@ -24,12 +28,24 @@ _BLOCKS = (
     f"details,summary,form,fieldset,hr,br,pre,ul,ol,dl,li,dt,dd,table,caption,tr,td,th,{_HEADINGS}"
 )
 _LONGEST_DATA_CELL = 1500  # characters; a table with a longer cell lays out the page
+_NESTING_TAG = re.compile(r"<(/?)(?:div|span|font|section|blockquote|ul|ol|b|i|em)[\s>]", re.IGNORECASE)
+_MOST_UNCLOSED = 20_000
 
 _BREAK, _LINE, _CELL, _WHOLE, _CODE, _CLOSE = "pntwc/"
 
 
 def parse_html(markup: str) -> Document:
+    _refuse_deep_nesting(markup)
     return extract(LexborHTMLParser(markup))
+
+
+def _refuse_deep_nesting(markup: str) -> None:
+    """HTML's parsing rules take quadratic time in the depth of the tree."""
+    if len(markup) < 3 * _MOST_UNCLOSED or markup.count("<") - 2 * markup.count("</") < _MOST_UNCLOSED:
+        return
+    tags = Counter(_NESTING_TAG.findall(markup))
+    if tags[""] - tags["/"] > _MOST_UNCLOSED:
+        raise InputError(f"HTML nested too deeply: over {_MOST_UNCLOSED} tags are never closed")
 
 
 def extract(tree: LexborHTMLParser) -> Document:
@@ -39,7 +55,9 @@ def extract(tree: LexborHTMLParser) -> Document:
         return Document("")
     remove(body, _NOT_PROSE)
     elements = body.css(_BLOCKS)
-    for element, opening in zip(elements, [_opening(node) for node in elements], strict=True):
+    headed, around_tables = _ancestors(body.css(_HEADINGS)), _ancestors(body.css("table"))
+    openings = [_opening(element, headed, around_tables) for element in elements]
+    for element, opening in zip(elements, openings, strict=True):
         element.insert_before("\0" + opening)
         if opening == _BREAK:
             element.insert_after("\0" + _BREAK)
@@ -56,7 +74,8 @@ def remove(root: LexborNode, selector: str) -> None:
         node.decompose()
 
 
-def _opening(element: LexborNode) -> str:
+def _opening(element: LexborNode, headed: set[int], around_tables: set[int]) -> str:
+    """An element's marker. A list or table that only lays out the page is not one unit."""
     tag = element.tag or ""
     if tag == "p":
         return _BREAK
@@ -67,15 +86,25 @@ def _opening(element: LexborNode) -> str:
     if tag == "pre":
         return _CODE
     if tag in ("ul", "ol", "dl"):
-        return _BREAK if element.css_first(_HEADINGS) else _WHOLE
+        return _BREAK if element.mem_id in headed else _WHOLE
     if tag == "table":
-        return _BREAK if _lays_out_page(element) else _WHOLE
+        is_frame = element.mem_id in headed or element.mem_id in around_tables
+        return _BREAK if is_frame or _holds_prose(element) else _WHOLE
     return tag[1] if tag[1:].isdigit() else _BREAK
 
 
-def _lays_out_page(table: LexborNode) -> bool:
-    if table.css_first(f"{_HEADINGS},[role=presentation]"):
-        return True
+def _ancestors(nodes: list[LexborNode]) -> set[int]:
+    """The ids of all that holds any of these nodes, in linear time however deep they lie."""
+    found = set()
+    for node in nodes:
+        parent = node.parent
+        while parent is not None and parent.mem_id not in found:
+            found.add(parent.mem_id)
+            parent = parent.parent
+    return found
+
+
+def _holds_prose(table: LexborNode) -> bool:
     return not table.css_first("th") and any(
         len(cell.text()) > _LONGEST_DATA_CELL for cell in table.css("td")
     )
@@ -86,23 +115,26 @@ def _assemble(pieces: list[str]) -> Document:
     extracted = ExtractedText()
     opened: list[str] = []  # the headings, lists, tables and code around this piece
     lines: list[str] = []
+    code_depth = 0
     for piece in pieces:
         marker, text = piece[0], piece[1:]
         if opened:
             if marker == _CLOSE:
-                outermost = opened.pop()
+                closed = opened.pop()
+                code_depth -= closed == _CODE
                 if not opened:
-                    _add(extracted, lines, outermost)
+                    _add(extracted, lines, closed)
             elif marker not in (_BREAK, _LINE, _CELL):
                 opened.append(marker)
         elif marker != _LINE or not lines or not lines[-1]:  # two <br> end a paragraph
             _add(extracted, lines, _BREAK)
             if marker not in (_BREAK, _LINE, _CELL):
                 opened.append(marker)
-        if _CODE in opened:
+        code_depth += marker == _CODE
+        if code_depth:
             lines.append(text.strip("\n").rstrip())
         elif marker == _CELL and lines and lines[-1]:
-            lines[-1] += "\t" + " ".join(text.split())
+            lines.append("\0" + " ".join(text.split()))
         else:
             lines.append(" ".join(text.split()))
     _add(extracted, lines, _BREAK)
@@ -111,7 +143,7 @@ def _assemble(pieces: list[str]) -> Document:
 
 def _add(extracted: ExtractedText, lines: list[str], opening: str) -> None:
     """Move the gathered lines into a block."""
-    text = "\n".join(filter(None, lines))
+    text = "\n".join(filter(None, lines)).replace("\n\0", "\t")  # a NUL marks a further cell
     lines.clear()
     if not text:
         return
