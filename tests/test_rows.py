@@ -37,7 +37,7 @@ def outcomes(rows, width=24):
     [
         'id,text\n007,"Café, ""hot""\n\nmore"\n12345678901234567890,b\n',
         'Export of notes;;\r\n\r\n ID ;Text;\r\n007;"Café, ""hot""\n\nmore";\r\n'
-        ';;\r\n12345678901234567890;b',
+        ";;\r\n12345678901234567890;b",
         'id, text\n007, "Café, ""hot""\n\nmore"\n12345678901234567890, b',
         'text\tid\r"Café, ""hot""\n\nmore"\t007\rtext\tid\rb\t12345678901234567890\r',
     ],

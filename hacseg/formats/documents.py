@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import IO
 
 from hacseg.errors import InputError
-from hacseg.formats.decoding import GZIP_MAGIC, decode, read_errors, refuse_binary, too_large, unzipped
+from hacseg.formats.decoding import (
+    GZIP_MAGIC,
+    decode,
+    read_errors,
+    refuse_binary,
+    too_large,
+    unzipped,
+)
 from hacseg.formats.names import format_of
 from hacseg.settings import FILE_FORMATS, Settings
 from hacseg.text.document import Document

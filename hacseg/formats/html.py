@@ -28,7 +28,9 @@ _BLOCKS = (
     f"details,summary,form,fieldset,hr,br,pre,ul,ol,dl,li,dt,dd,table,caption,tr,td,th,{_HEADINGS}"
 )
 _LONGEST_DATA_CELL = 1500  # characters; a table with a longer cell lays out the page
-_NESTING_TAG = re.compile(r"<(/?)(?:div|span|font|section|blockquote|ul|ol|b|i|em)[\s>]", re.IGNORECASE)
+_NESTING_TAG = re.compile(
+    r"<(/?)(?:div|span|font|section|blockquote|ul|ol|b|i|em)[\s>]", re.IGNORECASE
+)
 _MOST_UNCLOSED = 20_000
 
 _BREAK, _LINE, _CELL, _WHOLE, _CODE, _CLOSE = "pntwc/"
@@ -41,7 +43,10 @@ def parse_html(markup: str) -> Document:
 
 def _refuse_deep_nesting(markup: str) -> None:
     """HTML's parsing rules take quadratic time in the depth of the tree."""
-    if len(markup) < 3 * _MOST_UNCLOSED or markup.count("<") - 2 * markup.count("</") < _MOST_UNCLOSED:
+    if (
+        len(markup) < 3 * _MOST_UNCLOSED
+        or markup.count("<") - 2 * markup.count("</") < _MOST_UNCLOSED
+    ):
         return
     tags = Counter(_NESTING_TAG.findall(markup))
     if tags[""] - tags["/"] > _MOST_UNCLOSED:
