@@ -123,6 +123,11 @@ def _assemble(pieces: list[str]) -> Document:
     code_depth = 0
     for piece in pieces:
         marker, text = piece[0], piece[1:]
+        if marker == _BREAK and not opened:  # by far the commonest piece
+            if lines:
+                extracted.add(lines[0] if len(lines) == 1 else _joined(lines))
+            lines = [] if not text or text.isspace() else [_collapsed(text)]
+            continue
         if opened:
             if marker == _CLOSE:
                 closed = opened.pop()
@@ -139,16 +144,16 @@ def _assemble(pieces: list[str]) -> Document:
         if code_depth:
             lines.append(text.strip("\n").rstrip())
         elif marker == _CELL and lines and lines[-1]:
-            lines.append("\0" + " ".join(text.split()))
+            lines.append("\0" + _collapsed(text))
         else:
-            lines.append(" ".join(text.split()))
+            lines.append(_collapsed(text))
     _add(extracted, lines, _BREAK)
     return extracted.document()
 
 
 def _add(extracted: ExtractedText, lines: list[str], opening: str) -> None:
     """Move the gathered lines into a block."""
-    text = "\n".join(filter(None, lines)).replace("\n\0", "\t")  # a NUL marks a further cell
+    text = _joined(lines)
     lines.clear()
     if not text:
         return
@@ -156,3 +161,13 @@ def _add(extracted: ExtractedText, lines: list[str], opening: str) -> None:
         extracted.add(text, BlockKind.HEADING, int(opening))
     else:
         extracted.add(text, BlockKind.PROSE if opening == _BREAK else BlockKind.WHOLE)
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(filter(None, lines)).replace("\n\0", "\t")  # a NUL marks a further cell
+
+
+def _collapsed(text: str) -> str:
+    """Each run of white space as one space. Most text needs no splitting, which is slow."""
+    text = text.strip().replace("\n", " ")
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())

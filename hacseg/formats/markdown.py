@@ -22,6 +22,7 @@ _FRONT_MATTER = re.compile(
 )
 _LONE_CR = re.compile(rb"\r(?!\n)")
 _ANCHOR = re.compile(r" \{ ?#[^{}]*\}$")  # `## Title {#anchor}`
+_PARAGRAPH = {"Start": "Paragraph"}
 _WHOLE = ("CodeBlock", "List", "Table")
 
 
@@ -53,9 +54,13 @@ def _top_level_blocks(data: bytes) -> Iterator[Block]:
     body = data[skipped:]
     events: Iterator[Any] = iter(pyromark.events_with_range(body.decode(), options=_OPTIONS))
     end = 0
+    name = ""
     for event, span in events:
         start = span["start"]
         if start < end or (event != "Rule" and "Start" not in event):
+            continue
+        if name == "Paragraph" and start - end <= 2 and event == _PARAGRAPH:  # more prose
+            end = span["end"]
             continue
         yield from _link_definitions(body[end:start], skipped + end)
         end = span["end"]
