@@ -24,6 +24,7 @@ HARD_TEXTS = {
     "long word": "It starts here.\n\n" + "abcdefghij" * 1000 + " and it ends.",
     "special tokens": "[SEP] [CLS][CLS] <|endoftext|> x[SEP]y [PAD " * 50,
     "white space": " \n" * 300 + "one" + " " * 700 + "two\r\n" * 50 + "\t\x0b\x0c\x85\xa0" * 90,
+    "odd spaces": "a\xa0 \n b\x0c\n\nc\u2003  d\x1c \n's [SEP]\n\n\x85 e " * 40,
     "marks": "e" + "\u0301" * 300 + " cafe\u0301 \x00 \ufffd\u200b" * 40,
 }
 FRAGMENTS = [
@@ -120,7 +121,12 @@ def test_cap_holds_for_hard_texts(measure, name):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["sentence-transformers/all-MiniLM-L6-v2", "openai-community/gpt2", "intfloat/e5-small-v2"],
+    [
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "openai-community/gpt2",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+    ],
 )
 def test_cap_holds_with_published_tokenizers(name):
     count = token_counter(Tokenizer.from_pretrained(name))

@@ -15,7 +15,7 @@ from hacseg.structure.chunks.prefixes import heading_prefixes
 from hacseg.structure.chunks.tokens import TokenCounter, load_counter
 from hacseg.structure.ids import piece_ids
 from hacseg.structure.outlined import Outlined
-from hacseg.text.buffers import number_array
+from hacseg.text.buffers import gather, number_array
 from hacseg.text.characters import character_classes
 from hacseg.text.hashing import hash_spans
 
@@ -69,16 +69,16 @@ class Chunker:
         prefixes, prefix_sizes = self._prefixes(outlined)
         edges = pack(outlined, text, gaps, self._rooms(outlined, prefix_sizes), self._least)
 
-        cuts, ends = edges[:-1], edges[1:]
-        previous = np.where(np.isin(cuts, texts.offsets), cuts, np.roll(cuts, 1))
-        starts = overlap_starts(text, previous, cuts, self.overlap) if self.overlap else cuts
+        starts, cuts, ends = edges[:-1], edges[:-1], edges[1:]
+        if self.overlap:
+            previous = np.where(np.isin(cuts, texts.offsets), cuts, np.roll(cuts, 1))
+            starts = overlap_starts(text, previous, cuts, self.overlap)
         sections = holding_sections(outlined, cuts, ends)
         sizes = self.special_tokens + prefix_sizes[sections] + ruler[ends] - ruler[starts]
         pieces = Pieces(starts, cuts, ends, sections, sections, sizes)
         if self.counter and estimate:
-            unsure = ~self.counter.is_exact(texts, estimate, starts, ends)
-            check = CapCheck(self.counter, self.cap, outlined, text, characters, prefixes)
-            pieces = check.within_cap(pieces, unsure)
+            check = CapCheck(self.counter, estimate, self.cap, outlined, text, characters, prefixes)
+            pieces = check.within_cap(pieces)
         return _columns(outlined, pieces, prefixes, characters)
 
     @property
@@ -101,7 +101,7 @@ class Chunker:
         for level in range(2, outlined.sections.levels.max() + 1 if self.heading_prefix else 0):
             inner = outlined.sections.levels == level
             reserved[inner] = np.maximum(reserved[inner], reserved[parents[inner]])
-        slack = _EDGE_TOKENS if self.counter and not self.counter.is_additive else 0
+        slack = _EDGE_TOKENS if self.counter and self.counter.counts_spaces else 0
         return np.maximum(min(self.room, 2**30) - slack - reserved, 1)
 
 
@@ -151,6 +151,6 @@ def _columns(
         "end_char": number_array(characters[pieces.ends] - origins),
         "size": number_array(pieces.sizes),
         "heading_path": outlined.heading_paths.take(number_array(pieces.sections)),
-        "text": pieces.strings(texts.data, prefixes),
+        "text": pieces.prefixed(gather(texts.data, pieces.starts, pieces.ends), prefixes),
     }
     return columns, owners

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from hacseg.errors import SettingsError
 from hacseg.structure.chunks.breaks import Measured, best_cut, overlap_starts
 from hacseg.structure.chunks.packing import holding_sections
-from hacseg.structure.chunks.tokens import TokenCounter
+from hacseg.structure.chunks.tokens import Estimate, TokenCounter
 from hacseg.structure.outlined import Outlined
-from hacseg.text.buffers import gather, number_array, string_array
+from hacseg.text.buffers import Strings, gather, number_array, string_array
 
 
 class Pieces(NamedTuple):
@@ -27,37 +27,44 @@ class Pieces(NamedTuple):
     def take(self, rows: np.ndarray) -> "Pieces":
         return Pieces(*(column[rows] for column in self))
 
-    def strings(self, data: np.ndarray, prefixes: pa.StringArray | None) -> pa.StringArray:
-        """The texts to embed. `prefixes` has each section's, then an empty one."""
-        bodies = string_array(gather(data, self.starts, self.ends))
+    def prefixed(self, bodies: Strings, prefixes: pa.StringArray | None) -> pa.StringArray:
+        """Each one's prefix and body. `prefixes` has each section's, then an empty one."""
         if prefixes is None:
-            return bodies
+            return string_array(bodies)
         openings = prefixes.take(number_array(self.prefixes % len(prefixes)))
-        return pc.binary_join_element_wise(openings, bodies, "")
+        return pc.binary_join_element_wise(openings, string_array(bodies), "")
 
 
 class CapCheck(NamedTuple):
-    """Counts the very strings that will be embedded, and cuts again the few that are too large."""
+    """Counts exactly what will be embedded, and cuts again the few that are too large."""
 
     counter: TokenCounter
+    estimate: Estimate
     cap: int
     outlined: Outlined
     text: Measured
     characters: np.ndarray  # a ruler
     prefixes: pa.StringArray | None
 
-    def within_cap(self, pieces: Pieces, unsure: np.ndarray) -> Pieces:
-        """`unsure` marks the pieces whose sizes are only estimates."""
-        done, pending = [pieces.take(~unsure)], pieces.take(unsure)
+    def within_cap(self, pending: Pieces) -> Pieces:
+        done = []
         while len(pending.cuts):
-            strings = pending.strings(self.text.data, self.prefixes).to_pylist()
-            pending.sizes[:] = self.counter.special_tokens + self.counter.count(strings)
+            pending.sizes[:] = self._sizes(pending)
             done.append(pending.take(pending.sizes <= self.cap))
             pending = self._reduced(pending.take(pending.sizes > self.cap))
         pieces = Pieces(
             *(np.concatenate(parts, dtype=np.int32) for parts in zip(*done, strict=True))
         )
         return pieces.take(np.argsort(pieces.cuts))
+
+    def _sizes(self, pieces: Pieces) -> np.ndarray:
+        """Tokenize each piece but for its middle, where the words' own counts are known to hold."""
+        first, last = self.counter.known_middles(self.estimate, pieces.starts, pieces.ends)
+        starts, ends = np.ravel([pieces.starts, last], "F"), np.ravel([first, pieces.ends], "F")
+        data, offsets = gather(self.text.data, starts, ends)
+        rest = pieces.prefixed(Strings(data, offsets[::2].copy()), self.prefixes).to_pylist()
+        middles = self.estimate.ruler[last] - self.estimate.ruler[first]
+        return self.counter.special_tokens + self.counter.count(rest) + middles
 
     def _reduced(self, over: Pieces) -> Pieces:
         if not len(over.cuts):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -12,12 +13,12 @@ import numpy as np
 from hacseg.compiled import inlined, kernel
 from hacseg.errors import SettingsError, import_extra
 from hacseg.text.buffers import Strings, extended, gather, string_array
-from hacseg.text.characters import step_back
+from hacseg.text.characters import decode, is_space, step_back
 from hacseg.text.hashing import KeyTable, hash_spans
 
 _LONG_WORD, _PART = 64, 24  # bytes; a long word is measured in parts, so that it can be cut
 _MOST_WORDS = 2_000_000  # then the remembered counts start afresh, to bound memory
-_AT_ONCE = 4096  # strings; an encoding takes far more memory than its text
+_AT_ONCE = 512  # strings; an encoding takes far more memory than its text
 _SPACES = np.isin(np.arange(256), list(b" \t\n\r"))
 
 
@@ -25,8 +26,8 @@ class Estimate(NamedTuple):
     """`data[a:b]` has about `ruler[b] - ruler[a]` tokens."""
 
     ruler: np.ndarray
-    part_starts: np.ndarray  # the spans in which long words were measured
-    part_ends: np.ndarray
+    edges: np.ndarray  # of the words, each with the space before it
+    parts: np.ndarray  # the indices of those that are only a part of a long word
 
 
 class TokenCounter:
@@ -37,7 +38,8 @@ class TokenCounter:
         self._tokenizer = import_extra("tokenizers", "tokens").Tokenizer.from_str(definition)
         self.fingerprint = hashlib.sha256(definition.encode()).hexdigest()
         self.special_tokens = len(self._tokenizer.encode(""))
-        self.is_additive = _is_additive(json.loads(definition))
+        self.counts_spaces = len(set(self.count(["a", "a ", "a\n\n"]).tolist())) > 1
+        self._is_additive = _is_additive(json.loads(definition))
         self._lock = threading.Lock()
         self._words, self._counts = KeyTable(), np.zeros(0, np.int32)
 
@@ -65,23 +67,23 @@ class TokenCounter:
             known = extended(known, words.size, self._count_words(spellings))
             if words.size < _MOST_WORDS:
                 self._words, self._counts = words, known
-        return Estimate(_spread(texts.data, edges, known[numbers]), starts[is_part], ends[is_part])
+        return Estimate(_spread(texts.data, edges, known[numbers]), edges, np.flatnonzero(is_part))
 
-    def is_exact(
-        self, texts: Strings, estimate: Estimate, starts: np.ndarray, ends: np.ndarray
-    ) -> np.ndarray:
-        """Which spans the estimate is sure of: whole words, where no token reaches past a word."""
-        if not self.is_additive:
-            return np.zeros(len(starts), np.bool_)
-        parts_begun = np.searchsorted(estimate.part_starts, ends)
-        is_whole = parts_begun == np.searchsorted(estimate.part_ends, starts, side="right")
-        for edges in (starts, ends):
-            at_space = _SPACES[texts.data[edges - 1]] | _SPACES[texts.data[edges]]
-            is_whole &= at_space | np.isin(edges, texts.offsets)
-        return is_whole
+    def known_middles(
+        self, estimate: Estimate, starts: np.ndarray, ends: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """In each span, a stretch (perhaps empty) whose removal takes just its estimate away."""
+        second = np.searchsorted(estimate.edges, starts, side="right")
+        last = np.searchsorted(estimate.edges, ends) - 1
+        parts_before, parts_until = np.searchsorted(estimate.parts, [second - 1, last + 1])
+        is_known = self._is_additive & (second < last) & (parts_before == parts_until)
+        return (
+            np.where(is_known, estimate.edges[second], ends),
+            np.where(is_known, estimate.edges[last], ends),
+        )
 
     def _count_words(self, words: list[str]) -> np.ndarray:
-        if self.is_additive:
+        if self._is_additive:
             return self.count(words)
         # Some tokenizers add a token to whatever comes first, so a word is counted after another.
         follows = np.array([word[0].isspace() for word in words], np.bool_)
@@ -124,15 +126,22 @@ def _counter(definition: str) -> TokenCounter:
 
 
 def _is_additive(definition: dict[str, Any]) -> bool:
-    """Whether a text has just the tokens of its words. It is so for BERT's whole family."""
-    return (
-        (definition["normalizer"] or {}).get("type") in (None, "BertNormalizer")
-        and (definition["pre_tokenizer"] or {}).get("type") == "BertPreTokenizer"
-        and all(
-            "!" <= letter <= "~"
-            for token in definition["added_tokens"]
-            for letter in token["content"]
-        )
+    """Whether a text has just the tokens of its words, as in the families of BERT and GPT-2."""
+    splitter = definition["pre_tokenizer"] or {}
+    normalizer = (definition["normalizer"] or {}).get("type")
+    like_bert = splitter.get("type") == "BertPreTokenizer" and normalizer in (
+        None,
+        "BertNormalizer",
+    )
+    like_gpt2 = (
+        splitter.get("type") == "ByteLevel"
+        and normalizer is None
+        and splitter["use_regex"]
+        and not splitter["add_prefix_space"]
+    )
+    return (like_bert or like_gpt2) and all(
+        re.fullmatch("[!-~]+", token["content"]) and not token["rstrip"]
+        for token in definition["added_tokens"]
     )
 
 
@@ -144,7 +153,7 @@ def _words_of(data: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.n
     for document in range(len(documents) - 1):
         position, last = np.int64(documents[document]), np.int64(documents[document + 1])
         while position < last:
-            end = _skip(data, _skip(data, position, last, True), last, False)
+            end = _word_end(data, position, last)
             is_long = end - position > _LONG_WORD
             while position < end:
                 edges[count], is_part[count] = position, is_long
@@ -153,6 +162,15 @@ def _words_of(data: np.ndarray, documents: np.ndarray) -> tuple[np.ndarray, np.n
                 position = end if is_last else step_back(data, position + _PART + 1)
     edges[count] = documents[-1]
     return edges[: count + 1].copy(), is_part[:count].copy()
+
+
+@inlined
+def _word_end(data: np.ndarray, position: int, end: int) -> int:
+    """The next plain space that follows no other, not even a no-break space: runs stay whole."""
+    while True:
+        position = _skip(data, _skip(data, position, end, True), end, False)
+        if position == end or not is_space(decode(data, step_back(data, position))[0]):
+            return position
 
 
 @inlined
