@@ -1,8 +1,32 @@
+import json
 import shutil
 
 import pytest
 
 from benchmarks.browser import chromium
+from hacseg.cli import main
+from notebooks.sample_runs import CORPUS
+
+MARKUP = "</script><img src=x><!--"
+ODD_IDS = [MARKUP, "../../up", "CON", "con", "🐝", "long " * 100]
+
+
+@pytest.fixture(scope="session")
+def rows(tmp_path_factory):
+    texts = {name: (CORPUS / f"{name}.txt").read_text("utf-8") for name in ("coffee", "moon")}
+    texts |= dict.fromkeys(ODD_IDS, "The café.")
+    file = tmp_path_factory.mktemp("rows") / "rows.jsonl"
+    lines = [json.dumps({"id": doc_id, "text": text}) for doc_id, text in texts.items()]
+    file.write_text("\n".join([*lines, json.dumps({"id": "<b>bad</b>", "text": None})]))
+    return file
+
+
+@pytest.fixture(scope="session")
+def output(spark, rows):
+    """One run without chunks, of odd ids and one reject."""
+    folder = rows.parent / "out"
+    assert main(["run", "--input", str(rows), "--output", str(folder), "--method", "paper"]) == 0
+    return folder
 
 
 @pytest.fixture(scope="module")

@@ -1,32 +1,12 @@
 import json
 
-import pytest
 from bs4 import BeautifulSoup
-from conftest import ROOT
 
 import hacseg
 from hacseg.cli import main
+from notebooks.sample_runs import CORPUS
 
-CORPUS = ROOT / "samples" / "corpus"
-MARKUP = "</script><img src=x><!--"
-ODD_IDS = [MARKUP, "../../up", "CON", "con", "🐝", "long " * 100]
-
-
-@pytest.fixture(scope="module")
-def rows(tmp_path_factory):
-    texts = {name: (CORPUS / f"{name}.txt").read_text("utf-8") for name in ("coffee", "moon")}
-    texts |= dict.fromkeys(ODD_IDS, "The café.")
-    file = tmp_path_factory.mktemp("rows") / "rows.jsonl"
-    lines = [json.dumps({"id": doc_id, "text": text}) for doc_id, text in texts.items()]
-    file.write_text("\n".join([*lines, json.dumps({"id": "<b>bad</b>", "text": None})]))
-    return file
-
-
-@pytest.fixture(scope="module")
-def output(spark, rows):
-    folder = rows.parent / "out"
-    assert main(["run", "--input", str(rows), "--output", str(folder), "--method", "paper"]) == 0
-    return folder
+from .conftest import MARKUP, ODD_IDS
 
 
 def view(path, folder, *flags):
