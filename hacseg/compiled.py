@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import get_host_cpu_name
 from numba.core import event
+from numba.core.caching import UserProvidedCacheLocator
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -34,14 +36,27 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _cached(compiled: Any) -> Callable[..., Any]:
     """Keep the machine code where a folder is writable."""
-    root = _cache_root()
-    if root and not numba.config.DISABLE_JIT:
-        default = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(root / _fingerprint(compiled.py_func.__module__))
-        with contextlib.suppress(RuntimeError, OSError):  # no source file, as inside a wheel
-            compiled.enable_caching()
-        numba.config.CACHE_DIR = default
+    if _cache_root() and not numba.config.DISABLE_JIT:
+        default = numba.config.CACHE_LOCATOR_CLASSES
+        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"
+        compiled.enable_caching()
+        numba.config.CACHE_LOCATOR_CLASSES = default
     return compiled
+
+
+class _Locator(UserProvidedCacheLocator):
+    """Finds machine code by its source's content, wherever the package was unpacked."""
+
+    def __init__(self, function: Any, path: str) -> None:
+        self._py_file, self._lineno = path, function.__code__.co_firstlineno
+        self._cache_path = f"{_cache_root()}/{_fingerprint(function.__module__)}"
+
+    @classmethod
+    def from_function(cls, function: Any, path: str) -> "_Locator":
+        return cls(function, path)
+
+    def get_source_stamp(self) -> str:
+        return Path(self._cache_path).name
 
 
 @cache
@@ -64,7 +79,8 @@ def _fingerprint(module_name: str) -> str:
     """A digest of a module and all it imports from hacseg; numba itself watches only one file."""
     module: Any = sys.modules[module_name]
     source = module.__loader__.get_data(module.__file__)
-    digest = hashlib.sha256(source + str(numba.config.BOUNDSCHECK).encode())
+    machine = f"{numba.__version__} {numba.config.BOUNDSCHECK} {get_host_cpu_name()}"
+    digest = hashlib.sha256(source + machine.encode())
     for imported in re.findall(rb"^from (hacseg[\w.]*) import", source, re.MULTILINE):
         digest.update(_fingerprint(imported.decode()).encode())
     return digest.hexdigest()[:16]
