@@ -84,7 +84,7 @@ def checked_chunks(doc, count, **options):
     assert own_start == len(doc.text)
     assert all(one.start_char < other.start_char for one, other in itertools.pairwise(chunks))
     ids = [chunk.chunk_id for chunk in chunks]
-    assert len(set(ids)) == len(ids)
+    assert len(set(ids) - set(sections)) == len(ids)
     assert [chunk.previous_id for chunk in chunks] == [None, *ids[:-1]]
     assert [chunk.next_id for chunk in chunks] == [*ids[1:], None]
     assert [chunk.ordinal for chunk in chunks] == list(range(len(chunks)))

@@ -33,8 +33,9 @@ class HacsegNodeParser(NodeParser):
 
     def __init__(self, idf: Idf | None = None, **keywords: Any) -> None:
         own = {name: keywords.pop(name) for name in _OPTIONS if name in keywords}
+        own["settings"] = keywords
         checked_cap(keywords)
-        super().__init__(**own | {"settings": keywords})
+        super().__init__(**own)
         self._idf = idf
 
     @classmethod
@@ -72,7 +73,8 @@ class HacsegNodeParser(NodeParser):
                 relationships={NodeRelationship.SOURCE: origin},
             )
 
-        nodes, held = [], defaultdict(list)
+        nodes: list[TextNode] = []
+        held: dict[str, list[Any]] = defaultdict(list)
         for chunk in document.chunks():
             place = chunk.start_char, chunk.end_char
             nodes.append(node(chunk.chunk_id, chunk.text, *place, flat_metadata(chunk)))

@@ -139,7 +139,8 @@ def _columns(
 ) -> tuple[dict[str, pa.Array], np.ndarray]:
     texts = outlined.analysis.texts
     owners = np.searchsorted(texts.offsets, pieces.cuts, side="right") - 1
-    keys = hash_spans(texts.data, pieces.starts, pieces.ends)
+    # Inverted, so that a chunk which is a whole segment does not share that segment's id.
+    keys = ~hash_spans(texts.data, pieces.starts, pieces.ends)
     ids, rows = piece_ids(outlined.document_keys[owners], keys), np.arange(len(owners))
     origins = characters[texts.offsets[owners]]
     columns = {
