@@ -1,19 +1,17 @@
 """A run's tables, put together from rows segmented tonight and rows carried over."""
 
-from functools import reduce
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from hacseg.schemas import SCHEMAS
-from hacseg.segmenter import Segmenter
-from hacseg.settings import JobSettings
+from hacseg.settings import JobSettings, Settings
 from hacseg.spark import changes
-from hacseg.spark.keys import JOB_COLUMNS, id_list
+from hacseg.spark.fresh import StackedRows, WrittenRows
+from hacseg.spark.keys import id_list
 from hacseg.spark.ledger import Ledger
 from hacseg.spark.snapshot import Previous
 from hacseg.spark.sources.frames import named
-from hacseg.spark.stages import Segmented, Size
+from hacseg.store.commits import KINDS
 from hacseg.store.decisions import is_mostly_rejects, too_many_rejects
 
 _FILE_BYTES = 256 << 20  # of rows in memory, for each file written
@@ -26,30 +24,22 @@ class Assembly:
 
     def __init__(
         self,
-        segmenter: Segmenter,
+        fresh: StackedRows | WrittenRows,
+        settings: Settings,
         job: JobSettings,
         previous: Previous | None,
         ledger: Ledger | None,
         carry: bool,
     ) -> None:
-        self._segmenter, self._job = segmenter, job
+        self._fresh, self._sizes, self._settings, self._job = fresh, fresh.sizes, settings, job
         self._previous, self._ledger, self._carry = previous, ledger, carry
-        self._parts: list[Segmented] = []
-        self._sizes = dict.fromkeys(SCHEMAS, Size())
         self._spoiled: DataFrame | None = None
         self.counts: dict[str, int] = {}
         self.accounted_for = 0  # input rows that became a document or a reject
 
-    def __enter__(self) -> "Assembly":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        for part in self._parts:
-            part.unpersist()
-
     def segment(self, rows: DataFrame) -> None:
         ledger = self._ledger
-        self._add(ledger.without_unchanged(rows) if ledger and self._carry else rows)
+        self._fresh.add(ledger.without_unchanged(rows) if ledger and self._carry else rows)
         unchanged = ledger.tally.unchanged if ledger and self._carry else 0
         accepted, rejects = self._sizes["documents"].rows + unchanged, self._sizes["rejects"].rows
         self.accounted_for = accepted + rejects
@@ -57,12 +47,12 @@ class Assembly:
         kept = stale = 0
         if self._previous and ledger:
             staying = ledger.kept()
-            spoiled = ledger.spoiled(self._fresh("rejects"))
+            spoiled = ledger.spoiled(self._fresh.table("rejects"))
             if stale := spoiled.count() if rejects > ledger.tally.without_id else 0:
                 self._spoiled, staying = spoiled, staying.union(spoiled)
             kept, stale = ledger.tally.kept + stale, ledger.tally.kept_stale + stale
             if kept and not self._carry:
-                self._add(self._previous.input_rows(staying, rows.schema, self._job))
+                self._fresh.add(self._previous.input_rows(staying, rows.schema, self._job))
         self.counts = {
             "segmented": self._sizes["documents"].rows,
             "carried": unchanged + kept if self._carry else 0,
@@ -71,15 +61,19 @@ class Assembly:
         }
 
     def tables(self, cores: int) -> dict[str, DataFrame]:
-        """Every table but `idf`, the largest first."""
-        names = sorted(SCHEMAS, key=lambda name: -self._sizes[name].bytes)
-        tables = {name: _sized(self._fresh(name), self._sizes[name].bytes, cores) for name in names}
-        ids = sum(self._sizes[name].rows for name in ("documents", "segments", "chunks"))
+        """The rows that are left for Spark to write, the largest table first."""
+        in_place, fresh = self._fresh.finish(), self._fresh.table
+        self.counts |= in_place
+        names = sorted(SCHEMAS.keys() - in_place, key=lambda name: -self._sizes[name].bytes)
+        tables = {name: _sized(fresh(name), self._sizes[name].bytes, cores) for name in names}
         if not (self._previous and self._ledger):
-            added = changes.all_added(self._fresh)
-            return tables | {"changes": _sized(added, ids * _CHANGE_BYTES, cores)}
+            if "changes" not in in_place:
+                ids = sum(self._sizes[table].rows for table, _ in KINDS.values())
+                tables["changes"] = _sized(changes.all_added(fresh), ids * _CHANGE_BYTES, cores)
+            return tables
         if self._ledger.tally.kept_stale:
-            tables["rejects"] = tables["rejects"].union(self._ledger.kept_rejects().coalesce(1))
+            stale = self._ledger.kept_rejects().coalesce(1)
+            tables["rejects"] = stale if in_place else tables["rejects"].union(stale)
         if self._carry:
             return self._with_carried(tables, self._previous, self._ledger)
         return tables | {"changes": self._differences(self._previous, self._previous.table)}
@@ -111,24 +105,14 @@ class Assembly:
 
     def _differences(self, previous: Previous, old: changes.Tables) -> DataFrame:
         had_prefixes = previous.commit["settings"]["heading_prefix"]
-        has_prefixes = had_prefixes or self._segmenter.settings.heading_prefix
-        return changes.differences(old, self._fresh, has_prefixes)
-
-    def _add(self, rows: DataFrame) -> None:
-        self._parts.append(Segmented(rows, self._segmenter))
-        for name, (count, size) in self._parts[-1].measure().items():
-            self._sizes[name] = Size(self._sizes[name].rows + count, self._sizes[name].bytes + size)
-
-    def _fresh(self, name: str) -> DataFrame:
-        rows = reduce(lambda left, right: left.union(right), (p.table(name) for p in self._parts))
-        rows = rows if name == "documents" else rows.drop(*JOB_COLUMNS)
-        return rows if self._sizes[name].rows else rows.limit(0)
+        has_prefixes = had_prefixes or self._settings.heading_prefix
+        return changes.differences(old, self._fresh.table, has_prefixes)
 
     def _check_rejects(self, rejects: int, accepted: int) -> None:
         if self._ledger and not self._job.append:
             rejects += self._ledger.tally.kept
         if is_mostly_rejects(rejects, accepted, self._job):
-            [(source, doc_id, reason)] = self._fresh("rejects").take(1)
+            [(source, doc_id, reason)] = self._fresh.table("rejects").take(1)
             name = source if doc_id in (None, source) else f"{doc_id!r} in {source}"
             raise too_many_rejects(rejects, accepted, f"{name} ({reason})")
 

@@ -16,15 +16,15 @@ from hacseg.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark.duplicates import distinct_rows
 from hacseg.spark.hadoop import open_folder
-from hacseg.spark.night import Night, corpus_counts, pinned_idf
+from hacseg.spark.night import Night
 from hacseg.spark.progress import Stages
 from hacseg.spark.session import SPARK_ERRORS, is_submitted, job_session
 from hacseg.spark.sources import Source, is_read_failure, read_source
+from hacseg.spark.stages import count_idf
 from hacseg.store.commits import Commit, run_path
-from hacseg.store.idf_files import idf_target, write_idf
+from hacseg.store.idf_files import idf_target, read_idf, write_idf
 from hacseg.store.publishing import Draft, prune, repair_link
 from hacseg.store.reports import closing_summary
-from hacseg.text.counting import DocumentCounter
 from hacseg.text.idf import Idf
 
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ def run_job(settings: Settings, job: JobSettings) -> Commit:
     _check_job(job)
     with _started(Segmenter(settings)) as (spark, stages):
         folder = open_folder(spark, job.output or "")
-        pinned = pinned_idf(spark, job)
+        pinned = read_idf(open_folder(spark, job.idf)) if job.idf else None
 
         def attempt(source: Source) -> Commit:
             with Draft(folder) as draft:
@@ -72,7 +72,7 @@ def run_idf(settings: Settings, job: JobSettings) -> None:
         def count(source: Source) -> Idf:
             with stages.timed("idf"):
                 rows = distinct_rows(source.rows.persist() if source.costly else source.rows)
-                return corpus_counts(spark, rows, settings, job)
+                return count_idf(rows, settings, job.max_idf_words)
 
         idf = _with_source(spark, settings, job, stages, count)
         if not idf.documents:
@@ -97,12 +97,12 @@ def _started(segmenter: Segmenter) -> Iterator[tuple[SparkSession, Stages]]:
     rehearsal.start()
     with _termination_unwinds(), job_session() as spark:
         rehearsal.join()
-        yield spark, Stages(spark, started, show_progress=not is_submitted())
+        yield spark, Stages(spark, started, is_submitted())
 
 
 def _rehearse(segmenter: Segmenter) -> None:
     batch = pa.record_batch({"doc_id": ["0"], "text": [_REHEARSAL]})
-    DocumentCounter(segmenter.settings).add(batch)
+    Idf.fit(batch, language=segmenter.settings.language)
     segmenter.tables([batch])
 
 

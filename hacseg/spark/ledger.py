@@ -125,7 +125,7 @@ class Ledger:
 
 def _entries(rows: DataFrame, previous: Previous, counted: DataFrame) -> DataFrame:
     has_no_id = F.col("doc_id").isNull()
-    place = ["doc_id", F.when(has_no_id, F.struct("source", "reason")).alias("trouble")]
+    place = [F.col("doc_id"), F.when(has_no_id, F.struct("source", "reason")).alias("trouble")]
     keys = ["source", "input_key", "text_key"]
     sides = [
         rows.select(*place, F.struct(*keys).alias("new"), "reason"),

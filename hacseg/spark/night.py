@@ -1,5 +1,6 @@
 """One run of the job: from tonight's input and the last run to a whole new snapshot."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,15 +11,16 @@ from hacseg.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark.assembly import Assembly
 from hacseg.spark.duplicates import Census, split_repeats, take_census
-from hacseg.spark.hadoop import open_folder
+from hacseg.spark.fresh import StackedRows, WrittenRows
 from hacseg.spark.keys import with_keys
 from hacseg.spark.ledger import Ledger
 from hacseg.spark.progress import Stages
+from hacseg.spark.session import is_local
 from hacseg.spark.snapshot import Previous, Snapshot
 from hacseg.spark.sources import Source
 from hacseg.spark.stages import count_idf
 from hacseg.store import decisions
-from hacseg.store.commits import Commit, run_path
+from hacseg.store.commits import TABLES, Commit, run_path
 from hacseg.store.idf_files import idf_bytes, read_idf
 from hacseg.store.publishing import COUNTED, Draft
 from hacseg.text.idf import Idf
@@ -36,8 +38,9 @@ class Night:
         self._spark, self._draft, self._stages = spark, draft, stages
         self._settings, self._job = settings, job
         self._snapshot = Snapshot(spark, draft.folder, draft.run)
-        self._previous = draft.previous and Previous(spark, draft.folder, draft.previous)
+        self._previous = Previous(spark, draft.folder, draft.previous) if draft.previous else None
         self._ledger: Ledger | None = None
+        self._fresh: StackedRows | WrittenRows | None = None
 
     def write(self, source: Source, pinned: Idf | None) -> Commit:
         """Write every table into the draft, and give its commit file's contents."""
@@ -55,16 +58,18 @@ class Night:
         segmenter = Segmenter(settings, idf)
         prints = decisions.fingerprints(segmenter, rows.schema.simpleString())
         redo = decisions.reason_to_redo(last, prints, settings, job)
-        with Assembly(segmenter, job, self._previous, self._ledger, carry=not redo) as assembly:
-            with self._stages.timed("segment"):
-                assembly.segment(rows)
-            with self._stages.timed("write"):
-                written = self._write_tables(assembly, idf, idf_report["origin"] == "kept")
-        counts = {"input": census.rows, "skipped": source.skipped, **written, **assembly.counts}
+        self._fresh = self._place_for(segmenter, rows, carry=not redo)
+        assembly = Assembly(self._fresh, settings, job, self._previous, self._ledger, not redo)
+        with self._stages.timed("segment"):
+            assembly.segment(rows)
+        with self._stages.timed("write"):
+            written = self._write_tables(assembly, idf, idf_report["origin"] == "kept")
+        counts = Counter({"input": census.rows, "skipped": source.skipped, **assembly.counts})
+        counts.update(written)
         counts["duplicates"] = census.rows - assembly.accounted_for
         return {
             "hacseg_version": __version__,
-            "counts": counts,
+            "counts": dict(counts),
             "idf": idf_report,
             "redone": redo,
             "fingerprints": prints,
@@ -75,6 +80,18 @@ class Night:
     def release(self) -> None:
         if self._ledger:
             self._ledger.unpersist()
+        if self._fresh:
+            self._fresh.release()
+
+    def _place_for(
+        self, segmenter: Segmenter, rows: DataFrame, carry: bool
+    ) -> StackedRows | WrittenRows:
+        output = self._draft.folder.local_path
+        is_shared = is_local(self._spark.sparkContext.master)
+        if carry or not (output and is_shared and WrittenRows.can_hold(rows.schema)):
+            return StackedRows(segmenter)
+        folder = output / self._draft.path
+        return WrittenRows(segmenter, rows.schema, self._snapshot, folder, not self._previous)
 
     def _survey(self, rows: DataFrame) -> Census:
         """Compare the input with the last run, and stop if it looks like an accident."""
@@ -109,7 +126,7 @@ class Night:
         else:
             if self._previous and ledger and ledger.tally.kept:
                 rows = rows.union(self._previous.input_rows(ledger.kept(), rows.schema, job))
-            idf, counted_in = corpus_counts(self._spark, rows, self._settings, job), self._draft.run
+            idf, counted_in = count_idf(rows, self._settings, job.max_idf_words), self._draft.run
         return idf, {
             **choice._asdict(),
             "fingerprint": idf.fingerprint,
@@ -122,7 +139,7 @@ class Night:
         tables = assembly.tables(self._spark.sparkContext.defaultParallelism)
         if keeps_idf:
             tables[COUNTED] = self._counted()
-        with ThreadPoolExecutor(len(tables)) as pool:
+        with ThreadPoolExecutor(len(TABLES)) as pool:
             try:
                 writes = {
                     name: pool.submit(self._snapshot.write, name, tables[name]) for name in tables
@@ -134,14 +151,3 @@ class Night:
                 self._stages.cancel()
                 raise
         return {name: count for name, count in counts.items() if name != COUNTED}
-
-
-def corpus_counts(
-    spark: SparkSession, rows: DataFrame, settings: Settings, job: JobSettings
-) -> Idf:
-    tasks = min(spark.sparkContext.defaultParallelism, 64)
-    return count_idf(rows, settings, job.max_idf_words, tasks)
-
-
-def pinned_idf(spark: SparkSession, job: JobSettings) -> Idf | None:
-    return read_idf(open_folder(spark, job.idf)) if job.idf else None

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pyspark.sql import SparkSession
 from tqdm import tqdm
 
-_TITLES = {
+TITLES = {
     "read": "Reading",
     "idf": "Counting words",
     "segment": "Segmenting",
@@ -19,17 +19,19 @@ _PATIENCE = 10  # seconds that cancelled tasks get to stop
 
 
 class Stages:
-    def __init__(self, spark: SparkSession, started: float, show_progress: bool) -> None:
+    def __init__(self, spark: SparkSession, started: float, submitted: bool) -> None:
         self._context, self._started = spark.sparkContext, started
-        self._show_progress = show_progress and sys.stderr.isatty()
+        self._submitted, self._show_progress = submitted, not submitted and sys.stderr.isatty()
         self._seconds = {"start": time.monotonic() - started}
 
     @contextmanager
     def timed(self, name: str) -> Iterator[None]:
         began, done = time.monotonic(), threading.Event()
-        bar = threading.Thread(target=self._draw, args=(_TITLES[name], done), daemon=True)
+        bar = threading.Thread(target=self._draw, args=(TITLES[name], done), daemon=True)
         if self._show_progress:
             bar.start()
+        if self._submitted and name not in self._seconds:  # a landmark in Spark's log
+            print(f"hacseg: {TITLES[name]}", file=sys.stderr, flush=True)
         try:
             yield
         finally:

@@ -22,6 +22,11 @@ _NEEDS_JAVA = (
     "Spark needs Java 17 or later: install it (Debian: `apt install default-jre-headless`; "
     "conda: `conda install openjdk`), or set JAVA_HOME"
 )
+# The optimising compiler would spend more on Spark's start-up code than it ever wins back.
+_JAVA_OPTIONS = (
+    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000 "
+    "-XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=800000"
+)
 # Each applies unless the submitter has set it.
 _DEFAULTS = {
     "spark.app.name": "hacseg",
@@ -38,6 +43,10 @@ _DEFAULTS = {
 
 def is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_local(master: str) -> bool:
+    return master.partition("[")[0] == "local"
 
 
 @contextmanager
@@ -74,7 +83,7 @@ def _launch_embedded() -> Path:
             ("spark.master", "local[*]"),
             ("spark.driver.host", os.environ["SPARK_LOCAL_IP"]),
             ("spark.driver.memory", f"{_heap_megabytes()}m"),
-            ("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC"),
+            ("spark.driver.defaultJavaOptions", _JAVA_OPTIONS),
             ("spark.ui.enabled", "false"),
             ("spark.ui.showConsoleProgress", "false"),
         ]
@@ -104,8 +113,7 @@ def _new_session() -> SparkSession:
     conf = SparkConf()
     for name, value in _DEFAULTS.items():
         conf.setIfMissing(name, value)
-    is_local = re.fullmatch(r"local(\[.*)?", conf.get("spark.master", "local"))
-    if is_local:
+    if is_local(conf.get("spark.master", "local")):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         conf.setIfMissing("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
     return SparkSession.builder.config(conf=conf).getOrCreate()

@@ -11,8 +11,7 @@ from hacseg.spark.stages import metadata_names
 from hacseg.store.commits import Commit, run_path
 from hacseg.store.folders import Folder, literal_glob
 from hacseg.store.publishing import WORK
-
-_ROW_GROUP_BYTES = 8 << 20  # what a look-up of one document has to read of each table
+from hacseg.store.table_files import LONG_COLUMNS, ROW_GROUP_BYTES
 
 
 class Snapshot:
@@ -25,7 +24,7 @@ class Snapshot:
         return reader.parquet(literal_glob(f"{self._root}/{name}"))
 
     def write(self, name: str, rows: DataFrame) -> int:
-        """Write a table, and count its rows on the way."""
+        """Add rows to a table, and count them on the way."""
         counted = Observation()
         self._save(name, rows.observe(counted, F.count("*").alias("rows")))
         return counted.get.get("rows", 0)
@@ -36,11 +35,9 @@ class Snapshot:
         return self.read(f"{WORK}/{name}", rows.schema)
 
     def _save(self, name: str, rows: DataFrame) -> None:
-        options = {"parquet.block.size": str(_ROW_GROUP_BYTES)}
-        options |= {
-            f"parquet.enable.dictionary#{column}": "false" for column in ("text", "outline")
-        }
-        rows.write.mode("overwrite").options(**options).parquet(f"{self._root}/{name}")
+        options = {"parquet.block.size": str(ROW_GROUP_BYTES)}
+        options |= {f"parquet.enable.dictionary#{column}": "false" for column in LONG_COLUMNS}
+        rows.write.mode("append").options(**options).parquet(f"{self._root}/{name}")
 
 
 class Previous:

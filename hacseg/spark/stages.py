@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
@@ -16,7 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 from hacseg.schemas import SCHEMAS, TABLES_WITH_METADATA, output_schemas
 from hacseg.segmenter import Segmenter
 from hacseg.settings import Settings
-from hacseg.spark.workers import ShippedSegmenter, add_stems, count_words, segment_and_stack
+from hacseg.spark.workers import ShippedSegmenter, count_words, segment_and_stack
 from hacseg.text.counting import COUNTS_SCHEMA
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
@@ -29,12 +28,15 @@ class Size(NamedTuple):
     rows: int = 0
     bytes: int = 0
 
+    def plus(self, other: "Size") -> "Size":
+        return Size(self.rows + other.rows, self.bytes + other.bytes)
 
-def count_idf(rows: DataFrame, settings: Settings, max_words: int, tasks: int = 8) -> Idf:
-    """Pass one. Only each language's commonest words are stemmed and reach the driver."""
+
+def count_idf(rows: DataFrame, settings: Settings, max_words: int) -> Idf:
+    """Pass one. Only each language's commonest words reach the driver."""
     schema = from_arrow_schema(COUNTS_SCHEMA)
     commonest = Window.partitionBy("language").orderBy(F.desc("document_count"), "word")
-    table = (
+    counts = (
         rows.select("language", "text", "blocks", "reason")
         .mapInArrow(partial(count_words, settings=settings), schema)
         .groupBy("language", "word")
@@ -42,14 +44,9 @@ def count_idf(rows: DataFrame, settings: Settings, max_words: int, tasks: int = 
         .withColumn("rank", F.row_number().over(commonest))
         .where(F.col("rank") <= max_words + 1)  # the empty word, which counts the documents
         .drop("rank")
-        .repartition(tasks, "word")
-        .mapInArrow(add_stems, T.StructType([*schema, T.StructField("stem", T.StringType())]))
         .toArrow()
     )
-    is_total = pc.equal(table["word"], "")
-    totals, words = table.filter(is_total), table.filter(pc.invert(is_total))
-    documents = totals["document_count"].take(pc.index_in(words["language"], totals["language"]))
-    return Idf.from_table(words.append_column("corpus_documents", documents))
+    return Idf.from_counts(counts, max_words)
 
 
 class Segmented:

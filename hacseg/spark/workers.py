@@ -3,15 +3,18 @@
 import hashlib
 import pickle
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark import TaskContext
 
 from hacseg.segmenter import Segmenter
 from hacseg.settings import Settings
+from hacseg.store.changes import all_added
+from hacseg.store.commits import KINDS
+from hacseg.store.table_files import TableFile
 from hacseg.text.counting import DocumentCounter
-from hacseg.text.languages import stems_of
-from hacseg.text.words import word_array
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -42,14 +45,6 @@ def count_words(batches: Batches, settings: Settings) -> Batches:
     yield from counter.drain().to_batches()
 
 
-def add_stems(batches: Batches) -> Batches:
-    for batch in batches:
-        for language in batch["language"].unique().to_pylist():
-            rows = batch.filter(pc.equal(batch["language"], language))
-            stems = stems_of(rows["word"].to_pylist(), language)
-            yield rows.append_column("stem", word_array(stems))
-
-
 def segment_and_stack(
     batches: Batches, shipped: ShippedSegmenter, slots: dict[str, dict[str, int]]
 ) -> Batches:
@@ -73,6 +68,34 @@ def segment_and_stack(
                     for slot in range(len(types))
                 ]
                 yield pa.record_batch(columns, names=names)
+
+
+def segment_into_files(
+    batches: Batches,
+    shipped: ShippedSegmenter,
+    schemas: dict[str, pa.Schema],
+    folder: Path,
+    round: int,
+) -> Batches:
+    """Write this task's file of each table, and give their sizes. A retry overwrites them."""
+    task = TaskContext.get()
+    assert task
+    segmenter, file_name = shipped.load(), f"part-{task.partitionId():05d}-{round}.parquet"
+    files = {name: TableFile(folder / name / file_name, schemas[name]) for name in schemas}
+    counts, text_bytes = dict.fromkeys(schemas, 0), 0
+    for batch in batches:
+        tables = segmenter.tables([batch])._asdict()
+        if "changes" in schemas:
+            added = (all_added(kind, tables[table]) for kind, (table, _) in KINDS.items())
+            tables["changes"] = pa.concat_tables(added)
+        for name, rows in tables.items():
+            files[name].add(rows)
+            counts[name] += len(rows)
+        text_bytes += pc.sum(pc.binary_length(tables["segments"]["text"]), min_count=0).as_py()
+    for file in files.values():
+        file.close()
+    sizes = [text_bytes if name == "segments" else 0 for name in counts]
+    yield pa.record_batch({"name": list(counts), "rows": list(counts.values()), "bytes": sizes})
 
 
 def _row_bytes(rows: pa.RecordBatch) -> pa.Array:

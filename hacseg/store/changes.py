@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hacseg.store.commits import KINDS
+
 CHANGES_SCHEMA = pa.schema([(name, pa.string()) for name in ("kind", "id", "doc_id", "change")])
 
 
@@ -23,6 +25,8 @@ def net_changes(nights: list[pa.Table]) -> pa.Table:
     return net.filter(pc.invert(pc.and_(is_new, is_gone)))
 
 
-def all_added(kind: str, ids: pa.ChunkedArray, doc_ids: pa.ChunkedArray) -> pa.Table:
-    columns = [pa.repeat(kind, len(ids)), ids, doc_ids, pa.repeat("added", len(ids))]
+def all_added(kind: str, rows: pa.Table) -> pa.Table:
+    """Every row of a kind's table, as added."""
+    ids = [rows[KINDS[kind][1]], rows["doc_id"]]
+    columns = [pa.repeat(kind, len(rows)), *ids, pa.repeat("added", len(rows))]
     return pa.table(columns, schema=CHANGES_SCHEMA)

@@ -141,5 +141,4 @@ class Output:
 
     def _everything(self, kind: str) -> pa.Table:
         name, id_column = KINDS[kind]
-        ids = self.table(name, list({id_column, "doc_id"}))
-        return all_added(kind, ids[id_column], ids["doc_id"])
+        return all_added(kind, self.table(name, list({id_column, "doc_id"})))

@@ -63,7 +63,11 @@ class Draft:
         moves its own into place. Of any two, one sees the other's commit or loses its own file.
         """
         self.folder.delete(f"{self.path}/{WORK}")
-        commit = {"format_version": FORMAT_VERSION, "run": self.run, "previous": self._follows}
+        commit: Commit = {
+            "format_version": FORMAT_VERSION,
+            "run": self.run,
+            "previous": self._follows,
+        }
         commit |= {"started": self._started, "finished": _now(), **contents}
         pending = f"{self.path}/{_PENDING}"
         while True:

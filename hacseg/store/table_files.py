@@ -1,0 +1,56 @@
+"""Writing a table's Parquet file from Python, and the layout that Spark's files share with it."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROW_GROUP_BYTES = 6 << 20  # compressed: what a look-up of one document reads of each table
+LONG_COLUMNS = ("text", "outline")  # a dictionary of these would only cost time
+_DISTINCT_COLUMNS = (
+    "id",
+    "segment_id",
+    "section_id",
+    "chunk_id",
+    "previous_id",
+    "next_id",
+    "title",
+)
+
+
+class TableFile:
+    """Gathers rows into row groups. A file that gets no rows is not made."""
+
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
+        self._path, self._schema = path, schema
+        self._writer: pq.ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+        self._waiting_bytes = 0
+
+    def add(self, rows: pa.Table) -> None:
+        if len(rows):
+            rows = rows.select(self._schema.names).cast(self._schema)
+            self._waiting.append(rows)
+            self._waiting_bytes += rows.nbytes
+        if self._waiting_bytes >= ROW_GROUP_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        if self._writer:
+            self._writer.close()
+
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        if not self._writer:
+            short = [name for name in self._schema.names if name not in LONG_COLUMNS]
+            self._writer = pq.ParquetWriter(
+                self._path,
+                self._schema,
+                use_dictionary=[name for name in short if name not in _DISTINCT_COLUMNS],
+                write_statistics=short,
+                store_schema=False,
+            )
+        self._writer.write_table(pa.concat_tables(self._waiting))
+        self._waiting, self._waiting_bytes = [], 0
