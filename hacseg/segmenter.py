@@ -12,6 +12,8 @@ from hacseg.settings import Settings
 from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import heading_tiers, place_headings
+from hacseg.structure.learned.method import cluster_by_model
+from hacseg.structure.learned.model import load_model
 from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.paper import cluster_by_cosine
 from hacseg.tables import chunk_rows, structure_tables
@@ -44,11 +46,12 @@ class Segmenter:
         language_code(settings.language)
         self.settings, self.idf = settings, idf or _GENERAL_IDF
         self.tagger = load_tagger() if settings.tagger == "nltk" else None
+        self.model = load_model(settings.model) if settings.method == "learned" else None
         self.chunker = chunker_for(settings)
 
     @property
     def model_fingerprint(self) -> str | None:
-        return None
+        return self.model.fingerprint if self.model else None
 
     def tables(self, batches: Iterable[pa.RecordBatch]) -> Tables:
         """Segment batches of `INPUT_SCHEMA`, whose `doc_id`s are distinct."""
@@ -78,6 +81,8 @@ class Segmenter:
         return rows
 
     def _cluster(self, analysis: Analysis, author_tiers: np.ndarray) -> Clustering:
+        if self.model:
+            return Clustering(*cluster_by_model(analysis, author_tiers, self.model))
         return Clustering(*cluster_by_cosine(analysis, author_tiers, self.settings))
 
     def _segment(

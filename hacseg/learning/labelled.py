@@ -36,6 +36,16 @@ class Labelled(NamedTuple):
                 yield title, start, end
 
 
+class Name(NamedTuple):
+    """Of a collection: the path that was given, and the file or folder within it."""
+
+    path: str
+    collection: str
+
+
+Collections = dict[Name, list[Labelled]]
+
+
 def read_json_lines(path: Path, language: str) -> Iterator[Labelled]:
     """Objects with `units` and `sections`, one a line. `language` serves those that name none."""
     number = 0

@@ -27,7 +27,7 @@ def place_headings(analysis: Analysis, wanted: bool) -> Headings:
     openings = _openings(analysis.texts.data, blocks.starts[chosen], blocks.ends[chosen])
     units = np.searchsorted(analysis.units.starts[:-1], openings, side="right") - 1
     documents = np.searchsorted(blocks.offsets, chosen, side="right")
-    return Headings(chosen, units, _depths(documents, blocks.levels[chosen]))
+    return Headings(chosen, units, heading_depths(documents, blocks.levels[chosen]))
 
 
 def heading_tiers(headings: Headings, documents: np.ndarray) -> np.ndarray:
@@ -50,7 +50,8 @@ def _openings(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndar
 
 
 @kernel
-def _depths(documents: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def heading_depths(documents: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """How many headings of its document are open at each one, itself included."""
     depths, open_levels = np.empty(len(levels), np.int64), np.empty(len(levels), np.int8)
     depth = 0
     for heading in range(len(levels)):

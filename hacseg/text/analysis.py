@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -62,10 +63,39 @@ def analyse(
         stems = vocabulary.spellings.stems.take(word_spellings)
         if in_context:
             stems[~open_in_context(tagger, texts, words, units)] = -1
-        terms, entries = count_terms(stems, units, vocabulary)
+        terms, entries = count_terms(stems, units, vocabulary.stem_idf, vocabulary.stem_scratch)
     return Analysis(
         texts, blocks, words, units, kinds, terms, entries, word_spellings, vocabulary.spellings
     )
+
+
+def excerpts(analysis: Analysis, pieces: Iterable[np.ndarray]) -> Iterator[Analysis]:
+    """For each array of ascending units: the stretches between them, analysed as documents."""
+    whole, scratch = analysis.units, np.full(len(analysis.terms.idf), -1, np.int32)
+    for edges in pieces:
+        start, end = edges[0], edges[-1]
+        first, last = whole.words[start], whole.words[end]
+        units = Units(
+            edges - start,
+            whole.starts[start : end + 1],
+            whole.words[start : end + 1] - first,
+            whole.start_chars[start:end],
+            whole.end_chars[start:end],
+        )
+        terms, entries = count_terms(
+            analysis.terms.of_words[first:last], units, analysis.terms.idf, scratch
+        )
+        yield analysis._replace(
+            words=Words(
+                analysis.words.starts[first:last],
+                analysis.words.ends[first:last],
+                units.words[units.offsets],
+            ),
+            units=units,
+            terms=terms,
+            entries=entries,
+            word_spellings=analysis.word_spellings[first:last],
+        )
 
 
 def _vocabulary(idf: Idf, language: str, filtered: bool) -> Vocabulary:

@@ -14,6 +14,7 @@ from hacseg.errors import InputError
 from hacseg.settings import JobSettings, Settings
 from hacseg.text.buffers import strings_of
 from hacseg.text.counting import COUNTS_SCHEMA, DocumentCounter
+from hacseg.text.files import replace_file
 from hacseg.text.frequencies import Frequencies, general_frequencies
 from hacseg.text.hashing import hash_strings
 from hacseg.text.inputs import input_batches
@@ -111,18 +112,16 @@ class Idf:
             tables.append(pa.table(columns, schema=IDF_SCHEMA))
         return pa.concat_tables(tables)
 
-    def save(self, path: str | os.PathLike) -> None:
-        """Write one Parquet file. A failed write leaves an earlier file as it was."""
+    def to_bytes(self) -> bytes:
+        """The table as a Parquet file."""
         import pyarrow.parquet as pq
 
-        target = Path(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            pq.write_table(self.table(), partial, compression="zstd")
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        sink = pa.BufferOutputStream()
+        pq.write_table(self.table(), sink, compression="zstd", use_dictionary=["language"])
+        return sink.getvalue().to_pybytes()
+
+    def save(self, path: str | os.PathLike) -> None:
+        replace_file(Path(path), self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> "Idf":

@@ -33,6 +33,7 @@ _UNSTEMMED = {
     "zh": ("chinese", "zho", "chi"),
 }
 _CODES = {name: code for code, names in (_STEMMED | _UNSTEMMED).items() for name in names}
+KNOWN_LANGUAGES = frozenset(_CODES.values())
 
 _LONGEST_STEMMED = 64  # NLTK's stemmers are quadratic, or recurse, on longer ones
 # Every rule of Porter's algorithm needs one of these endings, and half of all rare words lack them.

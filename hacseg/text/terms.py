@@ -6,7 +6,6 @@ import numpy as np
 
 from hacseg.compiled import kernel
 from hacseg.text.units import Units
-from hacseg.text.vocabulary import Vocabulary
 
 
 class Terms(NamedTuple):
@@ -32,16 +31,19 @@ class Entries(NamedTuple):
     previous: np.ndarray  # the term's entry in the last unit that held it, or -1
 
 
-def count_terms(stems: np.ndarray, units: Units, vocabulary: Vocabulary) -> tuple[Terms, Entries]:
-    """From each word's stem number, which is -1 for a word to leave out."""
+def count_terms(
+    stems: np.ndarray, units: Units, stem_idf: np.ndarray, scratch: np.ndarray
+) -> tuple[Terms, Entries]:
+    """From each word's stem number, which is -1 for a word to leave out.
+
+    `scratch` has a place per stem, and holds -1 throughout before and after.
+    """
     kept = np.flatnonzero(stems >= 0).astype(np.int32)
     kept_offsets = np.searchsorted(kept, units.words).astype(np.int32)
     of_words = np.full(len(stems), -1, np.int32)
-    offsets, term_stems = _number_terms(
-        stems, kept, kept_offsets[units.offsets], vocabulary.stem_scratch, of_words
-    )
+    offsets, term_stems = _number_terms(stems, kept, kept_offsets[units.offsets], scratch, of_words)
     counts, unit_counts = np.zeros((2, len(term_stems)), np.int32)
-    terms = Terms(offsets, vocabulary.stem_idf[term_stems], counts, unit_counts, of_words)
+    terms = Terms(offsets, stem_idf[term_stems], counts, unit_counts, of_words)
     return terms, _fill_entries(terms, kept, kept_offsets)
 
 
@@ -53,10 +55,7 @@ def _number_terms(
     latest_term: np.ndarray,
     of_words: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fill `of_words`; give each document's first term, and each term's stem.
-
-    `latest_term` is scratch space per stem that holds -1 between calls.
-    """
+    """Fill `of_words`; give each document's first term, and each term's stem."""
     offsets = np.zeros(len(documents), np.int32)
     term_stems = np.empty(len(kept) + 1, np.int32)
     count = 0

@@ -1,0 +1,156 @@
+"""`hacseg train`: adapt a model to documents with headings, or fit a new one."""
+
+import itertools
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import trange
+
+from hacseg.errors import InputError, SettingsError, import_extra
+from hacseg.learning.corpora import read_collections
+from hacseg.learning.evaluate import scores_table
+from hacseg.learning.labelled import Collections, Labelled
+from hacseg.learning.lessons import PADDING_LEVEL, UNITS_PER_BATCH, Curriculum, collection_shares
+from hacseg.learning.scoring import SCOPES, Scores, found_by, score
+from hacseg.learning.word_vectors import ranked_words, topic_vectors
+from hacseg.segmenter import Segmenter
+from hacseg.settings import Settings
+from hacseg.structure.learned.features import FEATURES
+from hacseg.structure.learned.meaning import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized
+from hacseg.structure.learned.model import Model, load_model
+from hacseg.structure.learned.network import Network, network_shapes
+from hacseg.text.files import replace_file
+from hacseg.text.hashing import hash_strings
+from hacseg.text.words import word_array
+
+_FEWEST_DOCUMENTS = 5
+_MOST_HELD_OUT = 200
+_CUE_WORDS = 1500  # rarer words would only be memorized
+_LEARNING_RATE, _ADAPTING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 0.1
+
+
+class Recipe(NamedTuple):
+    from_scratch: bool = False
+    steps: int | None = None  # by default, as many as suit the amount of text
+    seed: int = 0
+
+
+def train_command(paths: list[str], target: str, settings: Settings, recipe: Recipe) -> str:
+    """Train, write the model, and report how it compares on the documents held out."""
+    _check_target(Path(target), recipe)
+    training, held_out = _split(read_collections(paths, settings))
+    import_extra("torch", "train")
+    start = None if recipe.from_scratch else load_model(settings.model)
+    replace_file(Path(target), train(training, start, recipe).to_bytes())
+    shipped, new = (
+        score(
+            held_out,
+            found_by(Segmenter(replace(settings, method="learned", model=model)), held_out),
+        )
+        for model in (None, target)
+    )
+    verdict = "beats" if _merit(new) > _merit(shipped) else "does not beat"
+    return (
+        f"Trained on {sum(map(len, training.values())):,} documents, and wrote {target}\n"
+        f"{scores_table({'new': new, 'shipped': shipped})}\n\n"
+        f"On the {len(held_out):,} documents held out, the new model {verdict} the shipped one: "
+        f"mean F1 {_merit(new):.3f} against {_merit(shipped):.3f}."
+    )
+
+
+def train(collections: Collections, start: Model | None, recipe: Recipe) -> Model:
+    import torch
+
+    from hacseg.learning.student import Student
+
+    torch.manual_seed(recipe.seed)
+    words = ranked_words(collections, collection_shares(collections))
+    keys = hash_strings(word_array(words))
+    model = _with_words(start, keys[:_CUE_WORDS]) if start else _untrained(words, keys, recipe.seed)
+    lessons = iter(Curriculum(collections, model, recipe.seed))
+    features = [
+        lesson.features[lesson.levels != PADDING_LEVEL] for lesson in itertools.islice(lessons, 30)
+    ]
+    student = Student(
+        model, np.append(0, model.rows_of(keys[:_CUE_WORDS])), np.concatenate(features)
+    )
+
+    units = sum(len(document.units) for documents in collections.values() for document in documents)
+    steps = recipe.steps or int(np.clip(units // (250 if start else 60), 30, 10_000))
+    rate = _ADAPTING_RATE if start else _LEARNING_RATE
+    network = [weight for weight in student.parameters() if weight is not student.cues]
+    groups = [{"params": network}, {"params": [student.cues], "lr": 2 * rate}]
+    optimizer = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (1 + steps / 40), 1, 1.4 * (1 - step / steps))
+    )
+    for _ in trange(steps, desc="training", disable=None):
+        lesson = next(lessons)
+        (student.loss(lesson) / UNITS_PER_BATCH).backward()
+        torch.nn.utils.clip_grad_norm_(network, 1)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    return student.trained()
+
+
+def _check_target(target: Path, recipe: Recipe) -> None:
+    """Before the work, rather than after it. Only a model is ever replaced."""
+    if (recipe.steps is not None and recipe.steps < 1) or recipe.seed < 0:
+        raise SettingsError("--steps must be at least 1, and --seed at least 0")
+    if target.exists():
+        try:
+            load_model(str(target))
+        except InputError as error:
+            raise InputError(f"{error}, so it is not replaced") from error
+    target.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _split(collections: Collections) -> tuple[Collections, list[Labelled]]:
+    """A fifth is held out, up to a limit, chosen by content so that copies stay together."""
+
+    def lot(document: Labelled) -> int:
+        return zlib.crc32("".join(document.units).encode(errors="replace"))
+
+    lots = sorted({lot(document) for documents in collections.values() for document in documents})
+    if len(lots) < _FEWEST_DOCUMENTS:
+        raise InputError(
+            f"training needs {_FEWEST_DOCUMENTS} different documents with headings, not {len(lots)}"
+        )
+    limit = lots[min(len(lots) // 5, _MOST_HELD_OUT)]
+    kept = {
+        name: [each for each in documents if lot(each) >= limit]
+        for name, documents in collections.items()
+    }
+    held_out = [
+        each for documents in collections.values() for each in documents if lot(each) < limit
+    ]
+    return {name: documents for name, documents in kept.items() if documents}, held_out
+
+
+def _merit(scores: Scores) -> float:
+    return sum(scores[scope]["f1"].value for scope in SCOPES) / len(SCOPES)
+
+
+def _untrained(words: list[str], keys: np.ndarray, seed: int) -> Model:
+    random = np.random.default_rng(seed)
+    vectors = np.zeros((len(words) + 1, WIDTH))
+    vectors[1:, :TOPIC_WIDTH] = topic_vectors(words)
+    weights = {
+        name: (random.uniform(-1, 1, shape) * (shape[0] > 1) / np.sqrt(2 * shape[0])).astype(
+            np.float32
+        )
+        for name, shape in network_shapes(PARTS * WIDTH, FEATURES).items()
+    }
+    weights["from_words"] *= VECTOR_STEP
+    return Model(keys, quantized(vectors), Network(**weights))
+
+
+def _with_words(model: Model, keys: np.ndarray) -> Model:
+    """The model with a row for each of some words. New ones start as the unknown word."""
+    new = keys[model.rows_of(keys) == 0]
+    vectors = np.concatenate([model.vectors, np.repeat(model.vectors[:1], len(new), axis=0)])
+    return Model(np.append(model.word_keys, new), vectors, model.network)

@@ -1,0 +1,36 @@
+"""The network's input for each unit and the gap before it, alike in training and in use."""
+
+import numpy as np
+
+from hacseg.structure.learned.cohesion import (
+    COSINES,
+    IDF_CEILING,
+    empty_products,
+    term_products,
+    write_cosines,
+)
+from hacseg.structure.learned.cues import PLACE, SURFACE, TERM_USE, write_cues
+from hacseg.structure.learned.meaning import topic_products
+from hacseg.text.analysis import Analysis
+
+FEATURES = 3 * COSINES + PLACE + SURFACE + TERM_USE
+
+
+def gap_features(analysis: Analysis, pooled: np.ndarray) -> np.ndarray:
+    """Shape (units, FEATURES). `pooled` holds the units' word vectors."""
+    units, terms = analysis.units, analysis.terms
+    features = np.zeros((len(units.start_chars), FEATURES), np.float32)
+    in_corpus = np.minimum(terms.idf, IDF_CEILING).astype(np.float32)
+    # A term that is all over the document says little about its parts, in any language.
+    spread = terms.unit_counts / np.repeat(np.diff(units.offsets) + 2, np.diff(terms.offsets))
+    in_document = ((1 + in_corpus) * (1 - np.sqrt(spread)) ** 2).astype(np.float32)
+    of_meaning = empty_products(len(features))
+    topic_products(units.offsets, pooled, of_meaning)
+    kinds = [
+        term_products(units, terms, analysis.entries, weights)
+        for weights in (in_corpus, in_document)
+    ]
+    for index, products in enumerate([*kinds, of_meaning]):
+        write_cosines(units.offsets, products, features, index * COSINES)
+    write_cues(analysis, in_corpus, features, 3 * COSINES)
+    return features

@@ -1,0 +1,104 @@
+"""`LANES` floats as one value in a kernel, so that sums stay in the processor's vector registers.
+
+numba will not reorder a sum to vectorize it, and BLAS rounds a row differently depending on the
+rows around it. These few operations give the speed of one with the repeatability of the other.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+_lanes = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
+    """A pointer to `array[row, column:column + LANES]`, checked where bounds checks are on."""
+    matrix = context.make_array(kind)(context, builder, array)
+    last = builder.add(column, column.type(LANES - 1))
+    cgutils.get_item_pointer(
+        context, builder, kind, matrix, [row, last], boundscheck=context.enable_boundscheck
+    )
+    first = cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
+    return builder.bitcast(
+        first, ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer()
+    )
+
+
+def _shuffled(builder: Any, vector: Any, indices: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(indices))(indices))
+
+
+@intrinsic
+def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column:column + LANES]`, from a C-ordered matrix of float32 or int8."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = builder.load(_address(context, builder, matrix, *arguments), align=1)
+        return builder.sitofp(values, _VECTOR) if matrix.dtype == types.int8 else values
+
+    if matrix.layout == "C" and matrix.dtype in (types.float32, types.int8):
+        return _lanes(matrix, types.intp, types.intp), generate
+    return None
+
+
+@intrinsic
+def store(typing: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[3], _address(context, builder, matrix, *arguments[:3]), align=1)
+
+    if matrix.layout == "C" and matrix.dtype == types.float32:
+        return types.void(matrix, types.intp, types.intp, _lanes), generate
+    return None
+
+
+@intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _INDEX(0))
+        return _shuffled(builder, first, [0] * LANES)
+
+    return _lanes(types.float32), generate
+
+
+@intrinsic
+def multiply_add(typing: Any, one: Any, other: Any, addend: Any) -> Any:
+    """`one * other + addend`, lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        return builder.call(fused, arguments)
+
+    return _lanes(_lanes, _lanes, _lanes), generate
+
+
+@intrinsic
+def total(typing: Any, values: Any) -> Any:
+    """The sum of the lanes, halves first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (half := vector.type.count // 2) > 0:
+            halves = (
+                _shuffled(builder, vector, list(range(start, start + half))) for start in (0, half)
+            )
+            vector = builder.fadd(*halves)
+        return builder.extract_element(vector, _INDEX(0))
+
+    return types.float32(_lanes), generate

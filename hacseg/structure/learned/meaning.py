@@ -1,0 +1,142 @@
+"""Word vectors pooled over parts of each unit, and the cohesion of what they mean."""
+
+import numpy as np
+
+from hacseg.compiled import in_place, inlined, kernel
+from hacseg.structure.learned.cohesion import DECAYS, OPENING_WORDS, REACHES, Products
+from hacseg.structure.learned.lanes import LANES, load, multiply_add, spread, store, total
+from hacseg.text.units import Units
+
+PARTS = 5
+TOPIC_WIDTH, CUE_WIDTH = 96, 32  # a vector's fixed axes, then those that training moves
+WIDTH = TOPIC_WIDTH + CUE_WIDTH
+VECTOR_STEP = 1 / 64  # models hold their vectors as whole numbers of this
+_CLOSING_WORDS = 6
+
+
+def quantized(vectors: np.ndarray) -> np.ndarray:
+    return np.rint(vectors / VECTOR_STEP).clip(-127, 127).astype(np.int8)
+
+
+def part_spans(units: Units) -> np.ndarray:
+    """Word spans of shape (units, PARTS, 2): all, the opening, the first, the next two, the close."""
+    starts, ends = units.words[:-1], units.words[1:]
+    after = [np.minimum(starts + count, ends) for count in (OPENING_WORDS, 1, 3)]
+    closing = np.maximum(ends - _CLOSING_WORDS, starts)
+    edges = (starts, ends, starts, after[0], starts, after[1], after[1], after[2], closing, ends)
+    return np.stack(edges, axis=1).reshape(len(starts), PARTS, 2)
+
+
+@inlined
+def span_scale(start: int, end: int) -> float:
+    """What a span's sum is multiplied by: between a mean and a sum over the root of the count."""
+    root = np.sqrt(np.float32(max(end - start, 1)))
+    return np.float32(1) / (root * np.sqrt(root))
+
+
+@kernel
+def pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """The scaled sum of each span's vectors, of shape (units, PARTS * WIDTH)."""
+    pooled, one = np.empty((len(spans), PARTS * WIDTH), np.float32), spread(1)
+    for unit in range(len(spans)):
+        for part in range(PARTS):
+            start, end = spans[unit, part, 0], spans[unit, part, 1]
+            first = second = third = fourth = zero = spread(0)
+            for word in range(np.uint64(start), np.uint64(end)):
+                row = rows[word]
+                first = multiply_add(one, load(vectors, row, 0), first)
+                second = multiply_add(one, load(vectors, row, LANES), second)
+                third = multiply_add(one, load(vectors, row, 2 * LANES), third)
+                fourth = multiply_add(one, load(vectors, row, 3 * LANES), fourth)
+            scale, column = spread(span_scale(start, end)), part * WIDTH
+            store(pooled, unit, column, multiply_add(scale, first, zero))
+            store(pooled, unit, column + LANES, multiply_add(scale, second, zero))
+            store(pooled, unit, column + 2 * LANES, multiply_add(scale, third, zero))
+            store(pooled, unit, column + 3 * LANES, multiply_add(scale, fourth, zero))
+    return pooled
+
+
+@in_place
+def unpool(spans: np.ndarray, rows: np.ndarray, gradient: np.ndarray, sums: np.ndarray) -> None:
+    """The transpose of `pool`, for the cue axes: training's gradient for each row."""
+    for unit in range(len(spans)):
+        for part in range(PARTS):
+            start, end = spans[unit, part, 0], spans[unit, part, 1]
+            scale, own = (
+                spread(span_scale(start, end)),
+                load(gradient, unit, part * WIDTH + TOPIC_WIDTH),
+            )
+            for word in range(start, end):
+                store(sums, rows[word], 0, multiply_add(scale, own, load(sums, rows[word], 0)))
+
+
+@kernel
+def topic_products(documents: np.ndarray, pooled: np.ndarray, products: Products) -> None:
+    """Products of topic directions less the document's mean: what all units share divides none."""
+    centred = np.empty((2 * len(pooled), TOPIC_WIDTH), np.float32)  # each unit, then its opening
+    context = np.empty((REACHES, TOPIC_WIDTH), np.float32)
+    for document in range(len(documents) - 1):
+        start, end = np.int64(documents[document]), np.int64(documents[document + 1])
+        _centre(pooled, start, end, context, centred)
+        for row in range(2 * start, 2 * end):
+            products.squares[row // 2, row % 2] = _dot(centred, row, centred, row, 0)
+        _sweep_topics(centred, start, end, 1, context, products.left)
+        _sweep_topics(centred, end - 1, start - 1, -1, context, products.right)
+
+
+@inlined
+def _dot(one: np.ndarray, row: int, other: np.ndarray, other_row: int, first: int) -> float:
+    sums = spread(0)
+    for column in range(first, first + TOPIC_WIDTH, LANES):
+        sums = multiply_add(load(one, row, column), load(other, other_row, column), sums)
+    return total(sums)
+
+
+@inlined
+def _centre(
+    pooled: np.ndarray, start: int, end: int, mean: np.ndarray, centred: np.ndarray
+) -> None:
+    zero, share = spread(0), spread(-1 / (end - start + 3))
+    _clear(mean)
+    for row in range(2 * start, 2 * end):
+        unit, first = row // 2, row % 2 * WIDTH
+        scale = spread(1 / np.sqrt(_dot(pooled, unit, pooled, unit, first) + np.float32(1e-6)))
+        for column in range(0, TOPIC_WIDTH, LANES):
+            direction = multiply_add(scale, load(pooled, unit, first + column), zero)
+            store(centred, row, column, direction)
+            store(
+                mean,
+                row % 2,
+                column,
+                multiply_add(spread(1), direction, load(mean, row % 2, column)),
+            )
+    for row in range(2 * start, 2 * end):
+        for column in range(0, TOPIC_WIDTH, LANES):
+            store(
+                centred,
+                row,
+                column,
+                multiply_add(share, load(mean, 0, column), load(centred, row, column)),
+            )
+
+
+@inlined
+def _sweep_topics(
+    centred: np.ndarray, start: int, stop: int, step: int, context: np.ndarray, side: np.ndarray
+) -> None:
+    _clear(context)
+    for unit in range(start, stop, step):
+        for reach in range(REACHES):
+            for part in range(2):
+                side[unit, part, reach] = _dot(context, reach, centred, 2 * unit + part, 0)
+            decay = spread(DECAYS[reach])
+            for column in range(0, TOPIC_WIDTH, LANES):
+                behind, own = load(context, reach, column), load(centred, 2 * unit, column)
+                store(context, reach, column, multiply_add(decay, behind, own))
+
+
+@inlined
+def _clear(matrix: np.ndarray) -> None:
+    for row in range(len(matrix)):
+        for column in range(0, TOPIC_WIDTH, LANES):
+            store(matrix, row, column, spread(0))
