@@ -1,0 +1,117 @@
+"""Reading, on an output of format version 1 that every release must open. Never rewrite it."""
+
+import itertools
+from pathlib import Path
+
+import nights
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+import hacseg
+from hacseg.store.changes import CHANGES_SCHEMA, net_changes
+from hacseg.store.commits import TABLES
+from hacseg.store.folders import ArrowFolder
+from hacseg.store.lookup import DocumentFinder
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def test_format_1_opens():
+    output = hacseg.open_output(FORMAT_1)
+    assert (output.run, output.commit["format_version"], output.idf.documents) == (2, 1, 6)
+    for name in set(TABLES) - {"idf"}:
+        assert len(output.table(name)) == output.commit["counts"][name] > 0
+    document = output.document("doc0")
+    assert document.text.endswith("Afterword.")
+    assert (
+        "".join(segment.text for segment in document.recut(n_segments=2).segments) == document.text
+    )
+    nights.assert_changes_are_exact(output)
+
+
+def test_columns_and_filters():
+    output = hacseg.open_output(FORMAT_1, run=1)
+    for filters in ([("ordinal", "=", 0)], pc.field("ordinal") == 0):
+        assert output.table("segments", ["start_char"], filters).to_pydict() == {
+            "start_char": [0] * 6
+        }
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: hacseg.open_output(FORMAT_1 / "nowhere"), "no finished run"),
+        (lambda: hacseg.open_output(FORMAT_1, run=9), "run 9 is not in"),
+        (lambda: hacseg.open_output(FORMAT_1).table("segment"), "the tables are"),
+        (lambda: hacseg.open_output(FORMAT_1).table("outline", ["text"]), "no column 'text'"),
+        (lambda: hacseg.open_output(FORMAT_1).document("doc%"), "no document 'doc%'"),
+        (lambda: hacseg.open_output(FORMAT_1, run=1).changes(since=2), "later than"),
+    ],
+)
+def test_mistakes_get_one_clear_line(attempt, message):
+    with pytest.raises(hacseg.HacsegError, match=message):
+        attempt()
+
+
+def test_a_look_up_reads_only_the_row_groups_of_its_document(tmp_path, monkeypatch):
+    ids = ["a", "z", "b_", "é", "b_", "bx", "b_\n", "c"]
+    pq.write_table(pa.table({"doc_id": ids, "n": range(8)}), tmp_path / "t", row_group_size=2)
+    read, whole = pq.ParquetFile.read_row_group, []
+
+    def watched(file, group, columns=None, **options):
+        whole.extend([] if columns == ["doc_id"] else [group])
+        return read(file, group, columns, **options)
+
+    monkeypatch.setattr(pq.ParquetFile, "read_row_group", watched)
+    finder = DocumentFinder(ArrowFolder(tmp_path), ["t"])
+    assert finder.rows("b_")["n"].to_pylist() == [2, 4]
+    assert finder.rows("é")["n"].to_pylist() == [3]
+    assert whole == [1, 2, 1]
+
+
+def test_folded_changes_cover_every_history():
+    def change(old, new):
+        if old is None or new is None:
+            return "added" if old is None else "removed"
+        return "moved" if old[0] == new[0] else "changed"
+
+    for states in itertools.product([None, "a1", "a2", "b1"], repeat=4):
+        tables = [
+            pa.Table.from_pylist(
+                [{"kind": "chunk", "id": "x", "doc_id": "d", "change": change(*pair)}]
+                * (pair[0] != pair[1]),
+                CHANGES_SCHEMA,
+            )
+            for pair in itertools.pairwise(states)
+        ]
+        net, first, last = net_changes(tables)["change"].to_pylist(), states[0], states[-1]
+        if first is None or last is None:
+            assert net == [change(first, last)] * (first != last)
+        elif first != last:
+            assert net in ([change(first, last)], ["changed"])
+
+
+def test_an_output_on_s3(monkeypatch):
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+        # Without a region in the URI, pyarrow would ask AWS itself where the bucket is.
+        uri = f"s3://nights/out?region=us-east-1&scheme=http&endpoint_override={endpoint[7:]}"
+        bucket = ArrowFolder(uri + "&allow_bucket_creation=true")
+        for path in FORMAT_1.rglob("*.*"):
+            bucket.write(path.relative_to(FORMAT_1).as_posix(), path.read_bytes())
+        remote, local = hacseg.open_output(uri), hacseg.open_output(FORMAT_1)
+        assert remote.table("segments") == local.table("segments")
+        assert remote.document("doc0").sections == local.document("doc0").sections
+        assert remote.changes(since=1) == local.changes()
+        assert remote.idf.fingerprint == local.idf.fingerprint
+    finally:
+        server.stop()
