@@ -8,7 +8,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from hacseg.learning.labelled import Labelled, read_json_lines
@@ -23,7 +25,9 @@ def general_table(documents: list[Labelled], language: str) -> pa.Table:
     counts = idf.languages[language]
     in_text, in_both = _heading_counts(documents)
     words = counts.table["word"].to_pylist()
-    rates = [in_both[word] / (in_text[word] + _PRIOR_SECTIONS) for word in words]
+    rates: Any = [max(in_both[word] - 1, 0) / (in_text[word] + _PRIOR_SECTIONS) for word in words]
+    # Words like "and" are in many headings without naming anything.
+    rates = np.where(counts.table["document_count"].to_numpy() < 0.9 * counts.documents, rates, 0)
     table = counts.table.append_column("heading_rate", pa.array(rates, pa.float32()))
     return table.combine_chunks().replace_schema_metadata({"documents": str(counts.documents)})
 

@@ -9,7 +9,7 @@ from hacseg.text.tags import ADJECTIVE, NOUN, UNKNOWN
 from hacseg.text.vocabulary import Spellings
 from hacseg.text.words import Words
 
-_OCCURRENCES = 12  # of the keyword, looked at
+_OCCURRENCES = 8  # of the keyword, looked at
 _REACH = 2  # words on either side of the keyword
 _UNSPACED_REACH = 5  # characters
 _SPACE, _HYPHEN = ord(" "), ord("-")
@@ -31,7 +31,7 @@ def best_phrase(wording: Wording, keyword: int, end: int, found: np.ndarray) -> 
     """The first and last word of a phrase for the term that first occurs at word `keyword`.
 
     The section's words stop at `end`, and `found` is scratch space from `occurrence_scratch`.
-    A phrase that the section repeats wins; failing that, a name or a plain noun phrase.
+    A phrase that the section repeats wins; failing that, an early name or noun phrase.
     """
     count, term = 0, wording.word_terms[keyword]
     for word in range(np.uint64(keyword), np.uint64(end)):
@@ -46,7 +46,7 @@ def best_phrase(wording: Wording, keyword: int, end: int, found: np.ndarray) -> 
         before, before_score = _reach(wording, found[:count], word, -1, end)
         after, after_score = _reach(wording, found[:count], word, 1, end)
         ends_well = _is_nominal(wording, word + after)
-        score = (1 + before_score + after_score) * (1.0 if ends_well else 0.2)
+        score = (1 + before_score + after_score) * (1.0 if ends_well else 0.2) / (2 + index)
         if score > best_score:
             best, best_score = (word - before, word + after), score
     return best
@@ -77,7 +77,7 @@ def _reach(
         is_usual = repeats > 1 and 2 * repeats >= len(occurrences)
         if not (hyphenated or _belongs(wording, word, neighbour, is_usual, overlaps)):
             break
-        score += (repeats - 1) + 0.5 * (distance == 1) - 0.3 * (distance > 1) - 0.6 * hyphenated
+        score += (repeats - 1) + 0.3 * (distance == 1) - 0.3 * (distance > 1) - 0.4 * hyphenated
         if hyphenated or step < 0 or _is_nominal(wording, neighbour):
             taken, taken_score = distance, score
     return taken, taken_score

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.compiled import in_place, inlined, kernel
-from hacseg.structure.keywords import KEYWORDS, Keywords, find_keywords, naming_weights
+from hacseg.structure.keywords import KEYWORDS, find_keywords
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import Wording, best_phrase, occurrence_scratch
 from hacseg.text.analysis import Analysis
@@ -42,7 +42,7 @@ def name_sections(
 ) -> tuple[pa.StringArray, pa.ListArray]:
     """Each section's title and keywords. `blocks` is the input column, with authors' titles."""
     words, terms, data = analysis.words, analysis.terms, analysis.texts.data
-    keywords = find_keywords(sections, analysis.entries, naming_weights(analysis))
+    keywords = find_keywords(sections, analysis)
     size = len(sections.levels)
     choices = _Choices(
         *np.zeros((2, size), np.int32), np.zeros(size, np.bool_), np.zeros(size, np.uint64)
@@ -68,8 +68,8 @@ def name_sections(
         titles = _numbered(titles, choices.is_repeated, sections)
     if is_author.any():
         titles = pc.replace_with_mask(titles, is_author, written)
-    is_keyword = keywords.words >= 0
-    chosen = keywords.words[is_keyword]
+    is_keyword = keywords >= 0
+    chosen = keywords[is_keyword]
     spelled = string_array(gather(data, words.starts[chosen], words.ends[chosen]))
     return titles, list_array(spelled, offsets_of(is_keyword.sum(axis=1)))
 
@@ -95,7 +95,7 @@ def _choose(
     choices: _Choices,
     sections: Sections,
     units: Units,
-    keywords: Keywords,
+    keywords: np.ndarray,
     wording: Wording,
     taken: np.ndarray,
     scratch: np.ndarray,
@@ -116,7 +116,7 @@ def _choose(
         )
         is_distinct = False
         for attempt in range(2 * KEYWORDS):
-            keyword = np.int64(keywords.words[section, attempt % KEYWORDS])
+            keyword = np.int64(keywords[section, attempt % KEYWORDS])
             if keyword < 0:
                 continue
             namesake = named[wording.word_terms[keyword]]

@@ -9,6 +9,7 @@ from hacseg.text.frequencies import general_frequencies
 from hacseg.text.hashing import KeyTable, hash_spans, hash_strings
 from hacseg.text.idf import Idf
 from hacseg.text.languages import ENGLISH, stems_of
+from hacseg.text.naming import naming_weights
 from hacseg.text.tags import CLOSED, UNKNOWN, word_classes
 from hacseg.text.words import Words, normalized, spellings_at, word_array
 
@@ -21,7 +22,7 @@ class Spellings(NamedTuple):
     classes: np.ndarray  # from `tags`
     capitalized: np.ndarray
     lengths: np.ndarray  # in letters; 0 for a lone mark
-    heading_rates: np.ndarray
+    naming_weights: np.ndarray
 
 
 class Vocabulary:
@@ -56,13 +57,17 @@ class Vocabulary:
         stems = self._number_stems(words, keys)
         general = general_frequencies(self._language)
         rows = general.rows_of(keys)
+        capitalized = np.array([spelling[0].isupper() for spelling in spellings])
+        is_acronym = np.array([spelling.isupper() for spelling in spellings])
+        lengths = np.array([len(word) if word[0].isalpha() else 0 for word in words])
+        rates = np.where(rows < 0, 0, general.heading_rates[rows])
         return Spellings(
             np.where(classes == CLOSED, -1, stems) if self._filtered else stems,
             keys,
             classes,
-            np.array([spelling[0].isupper() for spelling in spellings]),
-            np.array([len(word) if word[0].isalpha() else 0 for word in words]),
-            np.where(rows < 0, 0, general.heading_rates[rows]),
+            capitalized,
+            lengths,
+            naming_weights(classes, capitalized, is_acronym, lengths, self.stem_idf[stems], rates),
         )
 
     def _number_stems(self, words: list[str], word_keys: np.ndarray) -> np.ndarray:

@@ -41,10 +41,12 @@ def rows_from_frame(
     doc_id = _id(fields[job.id_column])
     text = named(fields[job.text_column].name).cast("string")
     has_id = F.coalesce(F.regexp_like(doc_id, F.lit(r"(?U)\S")), F.lit(False))
+    # The core checks plain text itself, many times faster than the JVM would on every pass.
+    is_valid = F.lit(True) if job.text_format == "text" else F.is_valid_utf8(text)
     reason = (
         F.when(~has_id, MISSING_ID)
         .when(F.octet_length(text) > settings.max_document_bytes, too_large(settings))
-        .when(~F.is_valid_utf8(doc_id) | ~F.is_valid_utf8(text), INVALID_UTF8)
+        .when(~F.is_valid_utf8(doc_id) | ~is_valid, INVALID_UTF8)
     )
     without_mark = F.when(text.startswith("\ufeff"), F.substr(text, F.lit(2))).otherwise(text)
     columns = {
