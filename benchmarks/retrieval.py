@@ -29,7 +29,7 @@ from hacseg.retrieval.spans import Weights
 MODEL, ONNX_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2"
 PEERS, CAPS, BUDGETS, HITS = ("LangChain", "Chonkie"), (100, 150, 200), (500, 1000), 100
 NEIGHBOUR_WEIGHTS = ((0.1, 0.1), (0.2, 0.2), (0.4, 0.2), (0.4, 0.4))
-SECTION_WEIGHTS = (0.3, 0.6, 1.0)
+SECTION_WEIGHTS = (0, 0.3, 0.6, 1.0)
 
 
 class Passage(NamedTuple):
@@ -151,8 +151,9 @@ def recall(question, passages, budget):
     return found / sum(end - start for start, end in question.evidence)
 
 
-def top(scores, count=HITS):
-    return np.argsort(-scores, kind="stable")[:count]
+def top(scores):
+    contenders = np.flatnonzero(scores >= np.sort(scores)[-HITS:][0])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:HITS]]
 
 
 def by_rank(questions, passages, scores, weights=(0, 0)):
@@ -165,16 +166,17 @@ def by_rank(questions, passages, scores, weights=(0, 0)):
     return np.array([list(map(recall, questions, rankings, itertools.repeat(b))) for b in BUDGETS])
 
 
-def by_helper(questions, chunks, scores, weights, hit_count=HITS):
+def by_helper(questions, chunks, scores, variants):
+    """Recalls per variant, budget and question. A variant is a number of hits and the weights."""
     by_id = {chunk.chunk_id: chunk for chunk in chunks}
-    recalls = np.zeros((len(BUDGETS), len(questions)))
+    recalls = {variant: np.zeros((len(BUDGETS), len(questions))) for variant in variants}
     for number, (question, row) in enumerate(zip(questions, scores, strict=True)):
-        hits = {chunks[place].chunk_id: row[place] for place in top(row, hit_count)}
-        for line, budget in enumerate(BUDGETS):
+        hits = [(chunks[place].chunk_id, float(row[place])) for place in top(row)]
+        for (count, weights), (line, budget) in itertools.product(recalls, enumerate(BUDGETS)):
             spans = hacseg.best_spans(
-                hits, by_id, max_tokens=budget, tokenizer=MODEL, weights=weights
+                hits[:count], by_id, max_tokens=budget, tokenizer=MODEL, weights=weights
             )
-            recalls[line, number] = recall(question, spans, budget)
+            recalls[count, weights][line, number] = recall(question, spans, budget)
     return recalls
 
 
@@ -190,12 +192,15 @@ def trials(corpora, questions, retriever, options):
             results[f"{splitter} + smoothing"][cap, *pair] = by_rank(*run, pair)
         if splitter != "hacseg":
             continue
-        for pair, section in itertools.product(NEIGHBOUR_WEIGHTS[1:3], (0, *SECTION_WEIGHTS)):
-            name = "hacseg + best_spans" + ("" if section else ", no sections")
-            results[name][cap, *pair, section] = by_helper(*run, Weights(*pair, section))
-        for count in (10, HITS):
+        grid = [Weights(*pair, last) for pair in NEIGHBOUR_WEIGHTS[1:3] for last in SECTION_WEIGHTS]
+        defaults = [(10, Weights()), (HITS, Weights())]
+        recalls = by_helper(*run, [(HITS, weights) for weights in grid] + defaults)
+        for weights in grid:
+            name = "hacseg + best_spans" + ("" if weights.section else ", no sections")
+            results[name][cap, *weights] = recalls[HITS, weights]
+        for count, weights in defaults:
             name = f"hacseg + default best_spans, cap {cap}, {count} hits"
-            results[name][cap, *Weights()] = by_helper(*run, Weights(), count)
+            results[name][cap, *weights] = recalls[count, weights]
     return results
 
 

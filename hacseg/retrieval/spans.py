@@ -3,9 +3,9 @@
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from hacseg.errors import InputError, SettingsError
 from hacseg.segmentation import Chunk
 from hacseg.settings import Settings
-from hacseg.structure.chunks import chunker_for
+from hacseg.structure.chunks import Chunker, chunker_for
 
 Fetch = Callable[[list[str]], Iterable[Chunk]]
 
@@ -65,10 +65,9 @@ def best_spans(
     chunker = chunker_for(Settings(max_chars=max_chars, max_tokens=max_tokens, tokenizer=tokenizer))
     if chunker is None:
         raise SettingsError("spans need a budget: give max_chars, or max_tokens and a tokenizer")
-    size_of = cache(lambda text: int(chunker.count([text])[0]))
 
     def fits(spans: list[Span]) -> bool:
-        return sum(size_of(span.text) for span in spans) <= chunker.cap
+        return sum(_size(chunker, span.text) for span in spans) <= chunker.cap
 
     spans: list[Span] = []
     for candidate in _rescored(_evidence(hits), _fetcher(chunks), weights):
@@ -77,6 +76,11 @@ def best_spans(
             return _with_part(spans, candidate, fits)
         spans = grown
     return spans
+
+
+@lru_cache(maxsize=256)
+def _size(chunker: Chunker, text: str) -> int:
+    return int(chunker.count([text])[0])
 
 
 def _evidence(hits: Any) -> dict[str, float]:
@@ -106,7 +110,7 @@ def _fetcher(chunks: Any) -> Fetch:
     return lambda ids: [by_id[chunk_id] for chunk_id in ids if chunk_id in by_id]
 
 
-def _rescored(evidence: dict[str, float], fetch: Fetch, weights: Weights) -> list[Span]:
+def _rescored(evidence: dict[str, float], fetch: Fetch, weights: Weights) -> Iterator[Span]:
     """The hits and their neighbours, each as a span, best first."""
     found = {chunk.chunk_id: chunk for chunk in fetch(list(evidence))} if evidence else {}
     in_section: dict[str, float] = {}
@@ -128,8 +132,8 @@ def _rescored(evidence: dict[str, float], fetch: Fetch, weights: Weights) -> lis
             + weights.section * in_section.get(chunk.section_id, 0)
         )
 
-    spans = [_as_span(chunk, score(chunk)) for chunk in found.values()]
-    return sorted(spans, key=lambda span: (-span.score, span.doc_id, span.start_char))
+    ranked = sorted(found.values(), key=lambda one: (-score(one), one.doc_id, one.start_char))
+    return (_as_span(chunk, score(chunk)) for chunk in ranked)
 
 
 def _as_span(chunk: Chunk, score: float) -> Span:
