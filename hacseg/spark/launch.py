@@ -1,5 +1,6 @@
 """`hacseg run` and `hacseg idf`, embedded or under spark-submit."""
 
+import logging
 import signal
 import sys
 import threading
@@ -18,7 +19,7 @@ from hacseg.spark.duplicates import distinct_rows
 from hacseg.spark.hadoop import open_folder
 from hacseg.spark.night import Night
 from hacseg.spark.progress import Stages
-from hacseg.spark.session import SPARK_ERRORS, is_submitted, job_session
+from hacseg.spark.session import SPARK_ERRORS, has_local_workers, is_submitted, job_session
 from hacseg.spark.sources import Source, is_read_failure, read_source
 from hacseg.spark.stages import count_idf
 from hacseg.store.commits import Commit, run_path
@@ -94,29 +95,44 @@ def _started(segmenter: Segmenter) -> Iterator[tuple[SparkSession, Stages]]:
     """A session. While it starts, the kernels compile once for this machine's workers."""
     started = time.monotonic()
     rehearsal = threading.Thread(target=_rehearse, args=(segmenter,), daemon=True)
-    rehearsal.start()
-    with _termination_unwinds(), job_session() as spark:
-        rehearsal.join()
+    if has_local_workers():
+        rehearsal.start()
+    with job_session() as spark, _signals_unwind():
+        if rehearsal.is_alive():
+            rehearsal.join()
         yield spark, Stages(spark, started, is_submitted())
 
 
 def _rehearse(segmenter: Segmenter) -> None:
     batch = pa.record_batch({"doc_id": ["0"], "text": [_REHEARSAL]})
-    Idf.fit(batch, language=segmenter.settings.language)
-    segmenter.tables([batch])
+    with suppress(HacsegError):  # for the job itself to report
+        Idf.fit(batch, language=segmenter.settings.language)
+        segmenter.tables([batch])
 
 
 @contextmanager
-def _termination_unwinds() -> Iterator[None]:
-    """Let a scheduler's SIGTERM remove the unfinished run on the way out."""
+def _signals_unwind() -> Iterator[None]:
+    """Let Ctrl-C, or a scheduler's SIGTERM, remove the unfinished run on the way out."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+
+    def interrupt(number: int, frame: object) -> None:
+        logging.disable()  # py4j would print a trace
+        raise KeyboardInterrupt(number)  # the one exception after which py4j still works
+
+    before = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield
+    except KeyboardInterrupt as stopped:
+        if stopped.args == (signal.SIGTERM,):
+            sys.exit(128 + signal.SIGTERM)
+        raise
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _with_source(

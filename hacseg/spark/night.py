@@ -21,7 +21,8 @@ from hacseg.spark.sources import Source
 from hacseg.spark.stages import count_idf
 from hacseg.store import decisions
 from hacseg.store.commits import TABLES, Commit, run_path
-from hacseg.store.idf_files import idf_bytes, read_idf
+from hacseg.store.folders import without_secrets
+from hacseg.store.idf_files import read_idf
 from hacseg.store.publishing import COUNTED, Draft
 from hacseg.text.idf import Idf
 
@@ -74,7 +75,10 @@ class Night:
             "redone": redo,
             "fingerprints": prints,
             "settings": vars(settings),
-            "job": vars(job),
+            "job": {
+                name: without_secrets(value) if isinstance(value, str) else value
+                for name, value in vars(job).items()
+            },
         }
 
     def release(self) -> None:
@@ -145,7 +149,7 @@ class Night:
                     name: pool.submit(self._snapshot.write, name, tables[name]) for name in tables
                 }
                 path = f"{self._draft.path}/idf/part-00000.parquet"
-                self._draft.folder.write(path, idf_bytes(idf))
+                self._draft.folder.write(path, idf.to_bytes())
                 counts = {name: write.result() for name, write in writes.items()}
             except BaseException:
                 self._stages.cancel()

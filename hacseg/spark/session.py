@@ -49,6 +49,14 @@ def is_local(master: str) -> bool:
     return master.partition("[")[0] == "local"
 
 
+def has_local_workers() -> bool:
+    """Known before the session starts."""
+    if not is_submitted():
+        return True
+    SparkContext._ensure_initialized()
+    return is_local(SparkConf().get("spark.master", "local"))
+
+
 @contextmanager
 def job_session() -> Iterator[SparkSession]:
     """A session in which Spark's failures become errors of one line."""

@@ -11,7 +11,15 @@ from hacseg.spark.stages import metadata_names
 from hacseg.store.commits import Commit, run_path
 from hacseg.store.folders import Folder, literal_glob
 from hacseg.store.publishing import WORK
-from hacseg.store.table_files import LONG_COLUMNS, ROW_GROUP_BYTES
+from hacseg.store.table_files import LONG_COLUMNS, REPEATING_COLUMNS, ROW_GROUP_BYTES
+
+_PARQUET_OPTIONS = {
+    "parquet.block.size": str(ROW_GROUP_BYTES),
+    "parquet.size.statistics.enabled": "false",
+    "parquet.enable.dictionary": "false",
+    **{f"parquet.enable.dictionary#{name}": "true" for name in REPEATING_COLUMNS},
+    **{f"parquet.column.statistics.enabled#{name}": "false" for name in LONG_COLUMNS},
+}
 
 
 class Snapshot:
@@ -35,9 +43,7 @@ class Snapshot:
         return self.read(f"{WORK}/{name}", rows.schema)
 
     def _save(self, name: str, rows: DataFrame) -> None:
-        options = {"parquet.block.size": str(ROW_GROUP_BYTES)}
-        options |= {f"parquet.enable.dictionary#{column}": "false" for column in LONG_COLUMNS}
-        rows.write.mode("append").options(**options).parquet(f"{self._root}/{name}")
+        rows.write.mode("append").options(**_PARQUET_OPTIONS).parquet(f"{self._root}/{name}")
 
 
 class Previous:

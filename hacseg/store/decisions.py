@@ -6,6 +6,7 @@ from hacseg.errors import HacsegError
 from hacseg.segmenter import ALGORITHM_VERSION, Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.store.commits import Commit
+from hacseg.store.folders import without_secrets
 from hacseg.text.languages import language_code
 
 # Reading shows in the texts themselves, and the rest in the model's and chunker's fingerprints.
@@ -21,7 +22,7 @@ def choose_idf(
     previous: Commit | None, settings: Settings, job: JobSettings, changed_share: float
 ) -> IdfChoice:
     if job.idf:
-        return IdfChoice("pinned", f"--idf names {job.idf}")
+        return IdfChoice("pinned", f"--idf names {without_secrets(job.idf)}")
     if previous is None:
         return IdfChoice("counted", "this is the first run")
     if job.refresh_idf:

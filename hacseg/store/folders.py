@@ -39,15 +39,16 @@ class ArrowFolder:
     def __init__(
         self, location: str | os.PathLike[str], filesystem: fs.FileSystem | None = None
     ) -> None:
-        self.location = self.root = os.fspath(location)
+        self.root = os.fspath(location)
+        self.location = without_secrets(self.root)
         if filesystem:
             self.root = self.location.rpartition("://")[2]
         elif re.match(r"\w[\w+.-]*://|file:/", self.location):
             try:
-                uri = re.sub("^s3a:", "s3:", self.location)
+                uri = re.sub("^s3a:", "s3:", self.root)
                 filesystem, self.root = fs.FileSystem.from_uri(uri)
             except pa.ArrowException as error:
-                raise InputError(f"cannot open {location}: {error}") from error
+                raise InputError(without_secrets(f"cannot open {location}: {error}")) from None
         self.filesystem = filesystem or fs.LocalFileSystem()
         self.local_path = None
         if isinstance(self.filesystem, fs.LocalFileSystem):
@@ -95,6 +96,11 @@ def parquet_files(folder: Folder, path: str) -> list[str]:
     """The paths of a table's files."""
     names = [name for name in folder.names(path) if re.fullmatch(r"[^._].*\.parquet", name)]
     return [f"{path}/{name}".lstrip("/") for name in names]
+
+
+def without_secrets(text: str) -> str:
+    """For messages and commit files: URIs without their `key:secret@`."""
+    return re.sub(r"(?<=://)[^/@:\s]+:(?!\d+/)[^@\s]+@", "", text)
 
 
 def literal_glob(path: str) -> str:

@@ -34,12 +34,6 @@ def read_idf(folder: Folder, path: str = "") -> Idf:
         raise InputError(f"{where} is not an IDF table, or is damaged") from error
 
 
-def idf_bytes(idf: Idf) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(idf.table(), sink, compression="zstd", use_dictionary=["language"])
-    return sink.getvalue().to_pybytes()
-
-
 def idf_target(output: Folder) -> tuple[str, str]:
     """The folder and name of the file for `hacseg idf`, which replaces only an IDF table."""
     if output.is_folder():
@@ -61,7 +55,7 @@ def write_idf(folder: Folder, name: str, idf: Idf) -> None:
     """A failed write leaves an earlier table as it was."""
     partial = f"_{name}.{uuid.uuid4().hex}"
     try:
-        folder.write(partial, idf_bytes(idf))
+        folder.write(partial, idf.to_bytes())
         if folder.local_path is None:
             folder.delete(name)  # Hadoop's rename does not replace
         folder.move(partial, name)

@@ -5,17 +5,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-ROW_GROUP_BYTES = 6 << 20  # compressed: what a look-up of one document reads of each table
-LONG_COLUMNS = ("text", "outline")  # a dictionary of these would only cost time
-_DISTINCT_COLUMNS = (
-    "id",
-    "segment_id",
-    "section_id",
-    "chunk_id",
-    "previous_id",
-    "next_id",
-    "title",
-)
+ROW_GROUP_BYTES = 6 << 20  # what a look-up of one document reads of each table
+LONG_COLUMNS = ("text", "outline")  # statistics of these would only cost time
+# Elsewhere a dictionary costs more time than it saves room.
+REPEATING_COLUMNS = ("doc_id", "source", "language", "method", "unit", "origin", "kind", "change")
 
 
 class TableFile:
@@ -44,12 +37,11 @@ class TableFile:
         if not self._waiting:
             return
         if not self._writer:
-            short = [name for name in self._schema.names if name not in LONG_COLUMNS]
             self._writer = pq.ParquetWriter(
                 self._path,
                 self._schema,
-                use_dictionary=[name for name in short if name not in _DISTINCT_COLUMNS],
-                write_statistics=short,
+                use_dictionary=list(REPEATING_COLUMNS),
+                write_statistics=[name for name in self._schema.names if name not in LONG_COLUMNS],
                 store_schema=False,
             )
         self._writer.write_table(pa.concat_tables(self._waiting))

@@ -48,6 +48,12 @@ def start(input, out):
     )
 
 
+def wait_for(path, driver):
+    while not path.exists():
+        assert driver.poll() is None, driver.stderr.read()
+        time.sleep(0.002)
+
+
 def next_night(rows, input):
     rows[0]["text"] += " Again."
     return nights.write_parquet(input, rows)
@@ -91,9 +97,7 @@ def test_the_driver_is_killed_at_twenty_moments(tmp_path):
         for index, (sign, delay) in enumerate(MOMENTS):
             run = max(int(path.name) for path in (out / "runs").iterdir()) + 1
             driver = start(next_night(rows, input), out)
-            while not (out / sign.format(f"{run:06d}")).exists():
-                assert driver.poll() is None, driver.stderr.read()
-                time.sleep(0.002)
+            wait_for(out / sign.format(f"{run:06d}"), driver)
             time.sleep(delay)
             kill = os.killpg if index % 2 else os.kill  # with its JVM, or leaving that to notice
             kill(driver.pid, signal.SIGKILL)
@@ -116,11 +120,21 @@ def test_of_two_jobs_at_once_one_wins_and_the_other_says_so(spark, tmp_path):
         output = nights.run(input, out)
     finally:
         slower.send_signal(signal.SIGCONT)
-    [line] = slower.communicate()[1].splitlines()
+    line = slower.communicate()[1].splitlines()[-1]
     assert slower.returncode == 1
     assert "another job published run 2" in line
     assert [path.name for path in (out / "runs").iterdir()] == ["000002"]
     nights.assert_equals_the_api(output, rows)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_job_removes_its_run_and_exits_quietly(tmp_path, number):
+    driver = start(next_night(nights.corpus(10), tmp_path / "in"), tmp_path / "out")
+    wait_for(tmp_path / "out" / "runs" / "000001" / "segments", driver)
+    driver.send_signal(number)
+    assert "Traceback" not in driver.communicate()[1]
+    assert driver.returncode == 128 + number
+    assert not list((tmp_path / "out" / "runs").iterdir())
 
 
 @pytest.fixture

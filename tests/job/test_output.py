@@ -97,20 +97,17 @@ def test_an_output_on_s3(monkeypatch):
     server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     try:
-        endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+        endpoint = f"127.0.0.1:{server.get_host_and_port()[1]}"
         monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
-        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
-        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
         # Without a region in the URI, pyarrow would ask AWS itself where the bucket is.
-        uri = f"s3://nights/out?region=us-east-1&scheme=http&endpoint_override={endpoint[7:]}"
+        uri = f"s3://key:hush@nights/out?region=us-east-1&scheme=http&endpoint_override={endpoint}"
         bucket = ArrowFolder(uri + "&allow_bucket_creation=true")
         for path in FORMAT_1.rglob("*.*"):
             bucket.write(path.relative_to(FORMAT_1).as_posix(), path.read_bytes())
         remote, local = hacseg.open_output(uri), hacseg.open_output(FORMAT_1)
         assert remote.table("segments") == local.table("segments")
         assert remote.document("doc0").sections == local.document("doc0").sections
+        assert "hush" not in repr(remote)
         assert remote.changes(since=1) == local.changes()
         assert remote.idf.fingerprint == local.idf.fingerprint
     finally:
