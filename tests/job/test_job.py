@@ -152,8 +152,9 @@ def test_an_accident_publishes_nothing(story, tmp_path, capsys, rows, flags, mes
     if rows is not None:
         nights.write_lines(tmp_path / "in.jsonl", rows)
     out = story.folder / "in" / "out [1]"
-    assert main(["run", "--input", str(tmp_path / "in.jsonl"), "--output", str(out), *flags]) == 1
-    [line] = capsys.readouterr().err.splitlines()
+    paths = ["--input", str(tmp_path / "in.jsonl"), "--output", str(out)]
+    assert main(["run", *paths, "--method=paper", *flags]) == 1
+    [line] = (line for line in capsys.readouterr().err.splitlines() if "compiling" not in line)
     assert re.search(message, line)
     assert hacseg.open_output(out).run == 3
     assert sorted(path.name for path in (out / "runs").iterdir()) == ["000001", "000002", "000003"]
