@@ -91,7 +91,7 @@ class Night:
         self, segmenter: Segmenter, rows: DataFrame, carry: bool
     ) -> StackedRows | WrittenRows:
         output = self._draft.folder.local_path
-        is_shared = is_local(self._spark.sparkContext.master)
+        is_shared = is_local(self._spark.sparkContext.master or "")
         if carry or not (output and is_shared and WrittenRows.can_hold(rows.schema)):
             return StackedRows(segmenter)
         folder = output / self._draft.path
