@@ -35,7 +35,9 @@ def static_peer():
     tokenizer = Tokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    vectors = np.random.default_rng(0).standard_normal((tokenizer.get_vocab_size(), 512), np.float32)
+    vectors = np.random.default_rng(0).standard_normal(
+        (tokenizer.get_vocab_size(), 512), np.float32
+    )
     chunker = SemanticChunker(Model2VecEmbeddings(StaticModel(vectors, tokenizer, normalize=True)))
     return lambda texts: [chunker.chunk(text) for text in texts]
 
@@ -68,7 +70,11 @@ def joined_units(path):
 def shapes(data, wikipedia, chinese):
     """Other kinds of plain text, with their languages."""
     yield "500-byte notes", [t[i : i + 500] for t in wikipedia for i in range(0, len(t), 500)], "en"
-    yield "1 MB books", ["\n\n".join(wikipedia[i : i + 33]) for i in range(0, len(wikipedia), 33)], "en"
+    yield (
+        "1 MB books",
+        ["\n\n".join(wikipedia[i : i + 33]) for i in range(0, len(wikipedia), 33)],
+        "en",
+    )
     yield "no line breaks", [text.replace("\n\n", " ") for text in wikipedia], "en"
     yield "German", joined_units(data / "dev" / "wikipedia_de.jsonl.gz"), "de"
     if chinese:
@@ -91,7 +97,10 @@ def report_speeds(arguments):
         report(f"segment_batch, {method}, first call", megabytes(texts) / cpu_seconds(batch, texts))
         report(f"segment_batch, {method}", speed(batch, texts))
         one = partial(hacseg.segment, idf=idf, method=method)
-        report(f"segment, {method}, reading its outline", speed(lambda t, one=one: [one(x).outline for x in t], few))
+        report(
+            f"segment, {method}, reading its outline",
+            speed(lambda t, one=one: [one(x).outline for x in t], few),
+        )
         for name, other, language in shapes(arguments.data, few, arguments.chinese):
             work = partial(hacseg.segment_batch, method=method, language=language)
             report(f"segment_batch, {method}, {name}", speed(work, other))
@@ -105,7 +114,9 @@ def one_document(data, method, kind, size):
         units = units[5:6] if kind.startswith("identical") else units
         text = "\n\n".join(itertools.islice(itertools.cycle(units), size))
     else:
-        text = "Start" + {"spaces": " ", "blank lines": "\n", "letters of one word": "y"}[kind] * size
+        text = (
+            "Start" + {"spaces": " ", "blank lines": "\n", "letters of one word": "y"}[kind] * size
+        )
     work = partial(hacseg.segment_batch, method=method)
     seconds = min(cpu_seconds(work, [text]) for _ in range(3))
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
@@ -116,8 +127,13 @@ def report_growth(data):
     sizes |= dict.fromkeys(("spaces", "blank lines", "letters of one word"), 1_000_000)
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for method, (kind, size) in itertools.product(METHODS, sizes.items()):
-            (small, _), (large, peak) = (pool.apply(one_document, (data, method, kind, n)) for n in (size, 10 * size))
-            print(f"{method}, {10 * size:,} {kind}: {large:.2f} s, {large / small:.1f} times a tenth as many, {peak:.0f} MB")
+            (small, _), (large, peak) = (
+                pool.apply(one_document, (data, method, kind, n)) for n in (size, 10 * size)
+            )
+            print(
+                f"{method}, {10 * size:,} {kind}: {large:.2f} s, "
+                f"{large / small:.1f} times a tenth as many, {peak:.0f} MB"
+            )
 
 
 def report_start_up():

@@ -28,7 +28,9 @@ def encoder():
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).to(torch.bfloat16)
+    return AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).to(
+        torch.bfloat16
+    )
 
 
 def embed(texts):
@@ -37,9 +39,13 @@ def embed(texts):
     tokenizer, model = encoder()
     new = sorted(set(texts) - _vectors.keys(), key=len)
     for batch in (new[start : start + 16] for start in range(0, len(new), 16)):
-        inputs = tokenizer(batch, padding=True, truncation=True, max_length=256, return_tensors="pt")
+        inputs = tokenizer(
+            batch, padding=True, truncation=True, max_length=256, return_tensors="pt"
+        )
         with torch.inference_mode():
-            sums = (model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1)
+            sums = (
+                model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]
+            ).sum(1)
         _vectors.update(zip(batch, torch.nn.functional.normalize(sums).numpy(), strict=True))
     return [_vectors[text] for text in texts]
 
@@ -109,7 +115,10 @@ def found_by_peer(split, units):
 
 def cell(*runs):
     top, every = ([run[scope] for run in runs] for scope in ("top_level", "all_headings"))
-    values = min(s["pk"].value for s in top), *(max(s["f1"].value for s in scope) for scope in (top, every))
+    values = (
+        min(s["pk"].value for s in top),
+        *(max(s["f1"].value for s in scope) for scope in (top, every)),
+    )
     return " / ".join(f"{value:.3f}".removeprefix("0") for value in values)
 
 
@@ -133,14 +142,25 @@ def main():
     print_row("method", SETS)
     print_row("---", itertools.repeat("---", len(SETS)))
     print_methods(whole, "", Settings())
-    print_methods(whole, ", sentence units", Settings(unit="sentence"), ["learned", "no boundaries"])
+    print_methods(
+        whole, ", sentence units", Settings(unit="sentence"), ["learned", "no boundaries"]
+    )
     if not arguments.peers:
         return
-    firsts, suffix = [documents[: arguments.peers] for documents in whole[:-1]], f", first {arguments.peers}"
+    firsts, suffix = (
+        [documents[: arguments.peers] for documents in whole[:-1]],
+        f", first {arguments.peers}",
+    )
     print_methods(firsts, suffix, Settings(), ["learned"])
     for name, (make, settings) in PEERS.items():
         splitters = [make(setting) for setting in settings]
-        runs = [[score(first, [found_by_peer(split, each.units) for each in first]) for split in splitters] for first in firsts]
+        runs = [
+            [
+                score(first, [found_by_peer(split, each.units) for each in first])
+                for split in splitters
+            ]
+            for first in firsts
+        ]
         print_row(name + suffix, [cell(*pair) for pair in runs])
 
 

@@ -45,7 +45,12 @@ def matched_sections(documents):
     for position, document in enumerate(documents):
         for title, start, end in document.titled_spans():
             if (position, start, end) in inferred and terms(title, document.language):
-                yield title, inferred[position, start, end], " ".join(document.units[start:end]), document.language
+                yield (
+                    title,
+                    inferred[position, start, end],
+                    " ".join(document.units[start:end]),
+                    document.language,
+                )
 
 
 def scores(title, row, text, language):
@@ -67,10 +72,13 @@ def main():
     arguments = parser.parse_args()
     print("| set | sections | title F1 | top 2 TF-IDF | a keyword in the heading | top 5 TF-IDF |")
     pairs = []
-    for name, documents in read_collections([str(arguments.data / "dev")], hacseg.Settings()).items():
+    for name, documents in read_collections(
+        [str(arguments.data / "dev")], hacseg.Settings()
+    ).items():
         matched = list(matched_sections(documents))
-        means = map(mean, zip(*(scores(*section) for section in matched), strict=True))
-        print(f"| {name.collection} | {len(matched):,} | {' | '.join(f'{value:.2f}' for value in means)} |")
+        columns = zip(*(scores(*section) for section in matched), strict=True)
+        cells = " | ".join(f"{mean(column):.2f}" for column in columns)
+        print(f"| {name.collection} | {len(matched):,} | {cells} |")
         pairs += [(title, row["title"], row["keywords"]) for title, row, _, _ in matched]
     for title, inferred, keywords in random.Random(0).sample(pairs, arguments.show):
         print(f"{title[:40]:42}{inferred:36}{', '.join(keywords)}")

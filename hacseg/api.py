@@ -35,7 +35,7 @@ def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> S
     language = language_code(settings.language)
     batch = batch_of([document])
     if batch["text"].buffers()[2].size > settings.max_document_bytes:
-        raise InputError(settings.too_long)
+        raise InputError(settings.too_large)
     try:
         batch.validate(full=True)
     except pa.ArrowInvalid as error:

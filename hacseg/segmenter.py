@@ -67,7 +67,8 @@ class Segmenter:
 
     def outline(self, batch: pa.RecordBatch, language: str) -> Outlined:
         """Every step from screened texts in one language to titled sections."""
-        analysis = analyse(batch, language, self.idf, self.settings.unit, self.tagger)
+        known = self.model.words if self.model else None
+        analysis = analyse(batch, language, self.idf, self.settings.unit, self.tagger, known)
         headings = place_headings(analysis, self.settings.headings)
         clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
         return outline_batch(batch, analysis, clustering, headings, self.settings)

@@ -6,7 +6,6 @@ import tomllib
 import typing
 from collections.abc import Collection, Mapping
 from dataclasses import Field, dataclass, field, fields
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -66,14 +65,14 @@ class Settings:
         return int(self.max_document_mb * 1_000_000)
 
     @property
-    def too_long(self) -> str:
+    def too_large(self) -> str:
         """The reason given for a document past the size limit."""
-        return f"the text is over the limit of {self.max_document_mb:g} MB (max_document_mb)"
+        return f"larger than the limit of {self.max_document_mb:g} MB (max_document_mb)"
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Settings":
         """Settings from a caller's keywords; an unknown one is refused with the nearest known."""
-        _check_known(keywords, _types_of(cls))
+        _check_known(keywords, [setting.name for setting in fields(cls)])
         return cls(**keywords)
 
 
@@ -113,7 +112,7 @@ class JobSettings:
 def load_settings(config: str | None, flags: Mapping[str, Any]) -> tuple[Settings, JobSettings]:
     """Settings from a TOML file, overridden by flags."""
     values = {**(_read_toml(config) if config else {}), **flags}
-    for_documents, for_job = _types_of(Settings), _types_of(JobSettings)
+    for_documents, for_job = ([s.name for s in fields(kind)] for kind in (Settings, JobSettings))
     _check_known(values, [*for_documents, *for_job])
     return (
         Settings(**{name: values[name] for name in for_documents if name in values}),
@@ -142,17 +141,11 @@ def _check_known(names: Collection[str], known: Collection[str]) -> None:
             raise SettingsError(f"unknown setting {name!r}; did you mean {nearest!r}?")
 
 
-@cache
-def _types_of(cls: type) -> dict[str, type]:
-    return {setting.name: value_type(setting) for setting in fields(cls)}
-
-
 def _check_fields(settings: Any) -> None:
-    types = _types_of(type(settings))
     for setting in fields(settings):
         value = getattr(settings, setting.name)
         if value is not setting.default:
-            value = _converted(setting.name, value, types[setting.name])
+            value = _converted(setting.name, value, value_type(setting))
             _check_limits(setting.name, value, setting.metadata)
             object.__setattr__(settings, setting.name, value)
 

@@ -100,7 +100,7 @@ def test_odd_documents_give_rows_or_a_reason(method):
         "2": "the text is null",
         "5": "the text is not valid UTF-8",
         "6": "a text is a str or a list of str, not int",
-        "7": "the text is over the limit of 0.0001 MB (max_document_mb)",
+        "7": "larger than the limit of 0.0001 MB (max_document_mb)",
     }
     assert hacseg.segment("", method=method).segments == []
     assert hacseg.segment(" ", method=method).segments[0].text == " "
@@ -172,7 +172,7 @@ def test_a_document_pickles(texts):
         (lambda: hacseg.segment("a", language="elvish"), "unknown language"),
         (lambda: hacseg.segment(None), "null"),
         (lambda: hacseg.segment(b"a"), "not bytes"),
-        (lambda: hacseg.segment("é" * 60, max_document_mb=1e-4), "over the limit"),
+        (lambda: hacseg.segment("é" * 60, max_document_mb=1e-4), "larger than the limit"),
         (lambda: hacseg.segment_batch("a"), "not a single text"),
         (lambda: hacseg.segment_batch(["a", "b"], ids=[1, 1]), "given twice"),
         (lambda: hacseg.segment_batch(["a", "b"], ids=[1]), "more texts"),
@@ -220,5 +220,6 @@ def test_no_text_takes_a_kernel_out_of_bounds(monkeypatch):
 
 
 def test_segmenting_loads_neither_spark_nor_matplotlib():
-    code = "import sys, hacseg; str(hacseg.segment('Hello.')); print({'pyspark', 'matplotlib', 'torch'} & set(sys.modules))"
+    code = "import sys, hacseg; str(hacseg.segment('Hello.'));"
+    code += "print({'pyspark', 'matplotlib', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"

@@ -207,7 +207,7 @@ def test_globs_and_a_given_format(spark, tmp_path, address):
         ({"a.csv": "id,body\n1,x"}, "", {}, "no column 'text'; the columns found are: id, body"),
         ({"a.jsonl": '{"key": 1, "text": "x"}'}, "", {}, "no column 'id'.*key, text"),
         ({"a.parquet": {"id": [1], "text": ["x"]}}, "", {"metadata_columns": ("y",)}, "column 'y'"),
-        ({"a.txt": "x"}, "", {"metadata_columns": ("Text",)}, "clash"),
+        ({"a.txt": "x"}, "", {"metadata_columns": ("a", "A")}, "named twice"),
         ({"t/d=1/a.parquet": "", "t/_delta_log/0.json": ""}, "t/d=1", {}, "Delta.*catalog"),
         ({"t/a.parquet": "", "t/.hoodie/x": ""}, "", {}, "Hudi"),
         ({"t/data/a.parquet": "", "t/metadata/v1.metadata.json": ""}, "t/data", {}, "Iceberg"),

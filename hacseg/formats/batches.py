@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from hacseg.formats.columns import metadata_fields
 from hacseg.settings import JobSettings
 from hacseg.text.document import INPUT_SCHEMA, Block
 
@@ -26,7 +27,7 @@ class InputRow(NamedTuple):
 
 
 def batch_schema(job: JobSettings) -> pa.Schema:
-    return pa.schema([*INPUT_SCHEMA, *((name, pa.string()) for name in job.metadata_columns)])
+    return pa.schema([*INPUT_SCHEMA, *((name, pa.string()) for name in metadata_fields(job))])
 
 
 def to_batches(rows: Iterable[InputRow], job: JobSettings) -> Iterator[pa.RecordBatch]:

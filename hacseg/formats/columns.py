@@ -29,12 +29,15 @@ def has_wanted_columns(names: Iterable[str], job: JobSettings) -> bool:
     return all(name.casefold() in folded for name in wanted_columns(job))
 
 
-def check_metadata_names(job: JobSettings) -> None:
-    taken = set(INPUT_SCHEMA.names)
-    for name in job.metadata_columns:
-        if name.casefold() in taken:
-            raise SettingsError(f"metadata column {name!r} would clash with another of that name")
-        taken.add(name.casefold())
+def metadata_fields(job: JobSettings) -> list[str]:
+    """The metadata columns' names in input rows, where `source` and the like are taken."""
+    names = [
+        f"metadata_{name}" if name.casefold() in INPUT_SCHEMA.names else name
+        for name in job.metadata_columns
+    ]
+    if len({name.casefold() for name in names}) < len(names):
+        raise SettingsError(f"a metadata column is named twice among {', '.join(names)}")
+    return names
 
 
 def find_column(wanted: str, names: Collection[str]) -> str | None:

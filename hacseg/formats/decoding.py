@@ -16,10 +16,6 @@ BLOCK_BYTES = 1 << 20
 _NOT_TEXT = "a binary file, or text in an encoding that needs the `encoding` setting"
 
 
-def too_large(settings: Settings) -> str:
-    return f"larger than the limit of {settings.max_document_mb:g} MB (max_document_mb)"
-
-
 def one_line(error: BaseException) -> str:
     return " ".join(str(getattr(error, "strerror", None) or error).split())[:200]
 

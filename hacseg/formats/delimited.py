@@ -8,7 +8,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from hacseg.formats.columns import find_column, require_columns
-from hacseg.formats.decoding import decode, line_blocks, refuse_binary, too_large
+from hacseg.formats.decoding import decode, line_blocks, refuse_binary
 from hacseg.formats.records import Record
 from hacseg.settings import JobSettings, Settings
 
@@ -107,7 +107,7 @@ def _rows(
             lines.keep_only(1)
             cells = lines.taken[0].rstrip("\r\n").split(delimiter)
             if is_too_large:
-                yield lines.first, cells, f"an unclosed quote, or a cell {too_large(settings)}"
+                yield lines.first, cells, f"an unclosed quote, or a cell {settings.too_large}"
             elif delimiter == "\t" and is_one_line and "expected after" in str(error):
                 yield lines.first, cells, None  # plain TSV has no quoting
             else:

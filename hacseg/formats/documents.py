@@ -11,7 +11,6 @@ from hacseg.formats.decoding import (
     decode,
     read_errors,
     refuse_binary,
-    too_large,
     unzipped,
 )
 from hacseg.formats.names import format_of
@@ -48,7 +47,7 @@ def parse_bytes(data: bytes, name: str, settings: Settings) -> Document:
         with read_errors():
             data = _read_up_to(unzipped(io.BufferedReader(io.BytesIO(data))), limit)
     if len(data) > limit:
-        raise InputError(too_large(settings))
+        raise InputError(settings.too_large)
     if format == "pdf":
         from hacseg.formats.pdf import parse_pdf
 
@@ -68,7 +67,7 @@ def read_file(path: str | os.PathLike[str], settings: Settings) -> Document:
     with read_errors(), Path(name).open("rb") as stream:
         limit = largest_file(_file_format(name, settings), settings)
         if os.fstat(stream.fileno()).st_size > limit:
-            raise InputError(too_large(settings))
+            raise InputError(settings.too_large)
         data = _read_up_to(stream, limit)
     return parse_bytes(data, name, settings)
 

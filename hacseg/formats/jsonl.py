@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import IO
 
 from hacseg.errors import InputError
-from hacseg.formats.decoding import line_blocks, longest_line, too_large, wide_encoding
+from hacseg.formats.decoding import line_blocks, longest_line, wide_encoding
 from hacseg.formats.records import Record
 from hacseg.settings import Settings
 
@@ -29,7 +29,7 @@ def read_jsonl(stream: IO[bytes], settings: Settings, offset: int = 0) -> Iterat
         is_first = False
         place = f"line {number}{after}"
         if len(line) >= longest:
-            yield Record(place, {}, too_large(settings))
+            yield Record(place, {}, settings.too_large)
         else:
             yield _record(line, place, encoding or "utf-8")
 
@@ -38,8 +38,12 @@ def _record(line: bytes, place: str, encoding: str) -> Record:
     try:
         # Bad bytes become surrogates, which reject the row later, once its id is known.
         values = _DECODER.decode(line.decode(encoding, "surrogateescape").removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        return Record(
+            place, {}, f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        )
     except (ValueError, ArithmeticError, RecursionError) as error:
-        return Record(place, {}, f"not valid JSON: {getattr(error, 'msg', error)}")
+        return Record(place, {}, f"not valid JSON: {error}")
     if not isinstance(values, dict):
         return Record(place, {}, "not a JSON object")
     return Record(place, values)

@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from hacseg.errors import InputError, import_extra
-from hacseg.formats.decoding import one_line, too_large
+from hacseg.formats.decoding import one_line
 from hacseg.settings import Settings
 from hacseg.text.document import Document
 
@@ -54,7 +54,7 @@ def _read_pages(data: bytes, settings: Settings) -> list[list[_Line]]:
                 layer = page.get_textpage()
                 size += layer.count_chars()
                 if size > settings.max_document_bytes:
-                    raise InputError(too_large(settings))
+                    raise InputError(settings.too_large)
                 pages.append(list(_lines(layer, number, pdfium.raw)))
                 page.close()
     except pdfium.PdfiumError as error:

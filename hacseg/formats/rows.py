@@ -12,7 +12,6 @@ import pyarrow as pa
 from hacseg.errors import InputError
 from hacseg.formats.batches import InputRow, to_batches
 from hacseg.formats.columns import (
-    check_metadata_names,
     find_column,
     folder_values,
     has_wanted_columns,
@@ -20,7 +19,7 @@ from hacseg.formats.columns import (
     require_columns,
     wanted_columns,
 )
-from hacseg.formats.decoding import read_errors, too_large, unzipped
+from hacseg.formats.decoding import read_errors, unzipped
 from hacseg.formats.delimited import read_delimited
 from hacseg.formats.documents import parse_text
 from hacseg.formats.jsonl import read_jsonl
@@ -45,7 +44,6 @@ def read_rows(
     format = settings.format or format_of(file)
     if format not in ROW_FORMATS:
         raise InputError(f"not a file of rows: set format to one of {', '.join(ROW_FORMATS)}")
-    check_metadata_names(job)
     with read_errors():
         with file.open("rb") as stream:
             names = probe_columns(stream, format, settings, job)
@@ -137,7 +135,7 @@ def _row(
             len(text if isinstance(text, bytes) or text.isascii() else text.encode())
             > settings.max_document_bytes
         ):
-            raise InputError(too_large(settings))
+            raise InputError(settings.too_large)
         document = parse_text(text.decode() if isinstance(text, bytes) else text, job.text_format)
         return document_row(doc_id, source, document, optional, job)
     except (InputError, UnicodeError) as error:

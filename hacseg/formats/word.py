@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from hacseg.errors import InputError, import_extra
-from hacseg.formats.decoding import one_line, too_large
+from hacseg.formats.decoding import one_line
 from hacseg.formats.extracted import ExtractedText
 from hacseg.settings import Settings
 from hacseg.text.document import BlockKind, Document
@@ -62,7 +62,7 @@ def _open(data: bytes, settings: Settings) -> tuple[Any, Any]:
             return document.element.body, document.styles.element
     except Exception as error:  # damage surfaces as any error of zipfile, zlib or lxml
         raise InputError(f"a broken Word file: {one_line(error)}") from error
-    raise InputError(f"unpacked, it is {too_large(settings)}")
+    raise InputError(f"unpacked, it is {settings.too_large}")
 
 
 def _style_roles(styles: Any) -> dict[str | None, _Role]:

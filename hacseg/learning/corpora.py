@@ -69,9 +69,9 @@ def _read_headed(file: Path, language: str, settings: Settings) -> list[Labelled
 def hide_headings(document: Document, name: str, language: str) -> Labelled:
     """The document's units without its headings, which become the labels."""
     text, blocks, marks = "", [], []
-    leading = [Block(0)] if not document.blocks or document.blocks[0].start else []
-    ends = [block.start for block in document.blocks][not leading :] + [len(document.text)]
-    for block, end in zip([*leading, *document.blocks], ends, strict=True):
+    blocks_given = [Block(0), *document.blocks]
+    ends = [*(block.start for block in blocks_given[1:]), len(document.text)]
+    for block, end in zip(blocks_given, ends, strict=True):
         body = document.text[block.start : end]
         if block.kind == BlockKind.HEADING:
             marks.append((len(text), block))

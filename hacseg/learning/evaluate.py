@@ -41,7 +41,8 @@ def evaluation_report(paths: list[str], settings: Settings, job: JobSettings, as
         )
         return "\n".join(map(json.dumps, rows))
     return "\n\n".join(
-        f"{name.collection}: {len(collections[name]):,} documents, with 95% intervals\n{scores_table(methods)}"
+        f"{name.collection}: {len(collections[name]):,} documents, with 95% intervals\n"
+        + scores_table(methods)
         for name, methods in results.items()
     )
 

@@ -15,7 +15,7 @@ from hacseg.text.sentences import next_sentence
 
 _LONGEST = 320  # units
 # How often an example is of each kind.
-_ONE_SECTION, _NO_LEAD, _REORDERED, _SENTENCES, _RUN_ON = 0.15, 0.2, 0.1, 0.15, 0.1
+_ONE_SECTION, _NO_LEAD, _REORDERED, _SENTENCES, _RUN_ON = 0.15, 0.2, 0.1, 0.13, 0.1
 
 
 class Example(NamedTuple):
@@ -68,7 +68,8 @@ def labelled_in_sentences(document: Labelled) -> Labelled:
 def _sentences(units: list[str]) -> tuple[list[str], list[int]]:
     """The units' sentences, with the index of each unit's first and then their number."""
     data, offsets = strings_of(batch_of([Document(unit) for unit in units])["text"])
-    text, sentences, firsts = data.tobytes(), [], [0]
+    text, firsts = data.tobytes(), [0]
+    sentences: list[str] = []
     for start, end in itertools.pairwise(offsets.tolist()):
         while start < end or firsts[-1] == len(sentences):
             following = next_sentence(data, start, end)

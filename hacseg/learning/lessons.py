@@ -22,7 +22,7 @@ PADDING_LEVEL = -1
 UNITS_PER_BATCH = 1536
 _DRAWS, _EXAMPLES_PER_DRAW = 80, 5  # sorted by length together, so that batches need little padding
 _IDF_DOCUMENTS = 1200
-# How often a text is read as if in an unknown language, under default settings, or with its own IDF.
+# How often a text is read as an unknown language, under default settings, or with its own IDF.
 _UNKNOWN_LANGUAGE, _DEFAULT_SETTINGS, _OWN_IDF = 0.06, 0.19, 0.35
 _DROPPED_WORDS = 0.15
 
@@ -37,7 +37,7 @@ class Lesson(NamedTuple):
 
 
 def collection_shares(collections: Collections) -> dict[Name, float]:
-    """How often to draw from each: paths, and the collections within one, by the root of their size.
+    """How often to draw from each: paths, and the collections within one, by their size's root.
 
     Small genres thus get more than their share, as variety matters most.
     """
@@ -101,8 +101,8 @@ class Curriculum:
     def _lessons(self, examples: list[Example], language: str, idf: Idf) -> Iterator[Lesson]:
         levels = (example.levels for example in examples)
         for batch in input_batches([example.units for example in examples], Settings()):
-            analysis = analyse(conformed(batch), language, idf, "auto")
-            rows = self._model.rows_of(analysis.spellings.word_keys.take(analysis.word_spellings))
+            analysis = analyse(conformed(batch), language, idf, "auto", None, self._model.words)
+            rows = analysis.spellings.model_rows[analysis.word_spellings]
             rows *= idf is not self._flat
             spans, words = part_spans(analysis.units), analysis.units.words
             features = gap_features(analysis, pool(spans, rows, self._model.vectors))

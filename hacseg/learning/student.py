@@ -20,8 +20,8 @@ from hacseg.structure.learned.model import Model
 from hacseg.structure.learned.network import MEMORY, Network
 
 _DROPPED_AXES, _DROPPED_UNITS = 0.12, 0.08
-_VERDICT_WEIGHTS = torch.tensor([1, 0.3, 1])
-_GIST_WEIGHT = 0.3
+_VERDICT_WEIGHTS = torch.tensor([1.4, 0.3, 1])
+_GIST_WEIGHT = 0.25
 _LSTM_INPUTS = ("to_gates", "gate_bias", "forward_memory", "backward_memory")
 
 

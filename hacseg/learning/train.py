@@ -79,10 +79,10 @@ def train(collections: Collections, start: Model | None, recipe: Recipe) -> Mode
     )
 
     units = sum(len(document.units) for documents in collections.values() for document in documents)
-    steps = recipe.steps or int(np.clip(units // (250 if start else 60), 30, 10_000))
+    steps = recipe.steps or int(np.clip(units // (250 if start else 25), 150, 20_000))
     rate = _ADAPTING_RATE if start else _LEARNING_RATE
     network = [weight for weight in student.parameters() if weight is not student.cues]
-    groups = [{"params": network}, {"params": [student.cues], "lr": 2 * rate}]
+    groups = [{"params": network}, {"params": [student.cues], "lr": 2 * _LEARNING_RATE}]
     optimizer = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (1 + steps / 40), 1, 1.4 * (1 - step / steps))

@@ -1,4 +1,6 @@
-"""Each section's keywords: good names that it uses early and often, and the rest of the text less."""
+"""Each section's keywords: good names that it uses early and often, and other sections less."""
+
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +32,13 @@ def find_keywords(sections: Sections, analysis: Analysis) -> np.ndarray:
             distinct += np.uint64(counts[term] == 0)
             counts[term] += entries.counts[entry]
         for index in range(distinct):
-            entry = np.uint64(firsts[index])
-            term, word = np.uint64(entries.terms[entry]), entries.words[entry]
+            first = np.uint64(firsts[index])
+            term, word = np.uint64(entries.terms[first]), entries.words[first]
             scores[index] = (
                 np.float32(counts[term])
-                * analysis.spellings.naming_weights[np.uint64(analysis.word_spellings[np.uint64(word)])]
+                * analysis.spellings.naming_weights[
+                    np.uint64(analysis.word_spellings[np.uint64(word)])
+                ]
                 * _EARLINESS[np.uint64(min(word - analysis.units.words[first_unit], _LAST))]
                 * _DISTINCTION[np.uint64(min(term_counts[term], _LAST))]
             )
@@ -52,7 +56,7 @@ def _take_best(scores: np.ndarray, count: int) -> int:
 
     Positive floats order as their bits do, and a maximum of integers vectorizes.
     """
-    best = 0
+    best: Any = 0
     for index in range(count):
         best = max(best, np.int64(scores[index]) << 32 | (0xFFFFFFFF - np.int64(index)))
     if not best >> 32:

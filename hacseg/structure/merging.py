@@ -1,6 +1,6 @@
 """The merge loop of the paper's figure 1: join the closest neighbours until one segment is left."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,14 +60,14 @@ def merge_neighbours(
 
 
 @inlined
-def _bid(tier: int, proximity: float, gap: int) -> int:
+def _bid(tier: int, proximity: float, gap: int) -> np.int64:
     """One number that orders gaps as the loop must: the highest closes first."""
     rank = (HIGHEST_TIER - np.int64(tier)) << _PROXIMITY_BITS | np.int64(np.rint(proximity * 1e9))
     return rank << _GAP_BITS | (~gap & ((1 << _GAP_BITS) - 1))
 
 
 @inlined
-def _replace_bid(bids: np.ndarray, node: int, bid: int) -> None:
+def _replace_bid(bids: np.ndarray, node: int, bid: Any) -> None:
     bids[node] = bid
     while node > 1:
         bid = max(bid, bids[node ^ 1])

@@ -9,7 +9,7 @@ from hacseg.structure.headings import Headings
 
 
 class Sections(NamedTuple):
-    """A batch's sections, each before its children; document `d` has `offsets[d]:offsets[d + 1]`."""
+    """Sections, each before its children; document `d` has `offsets[d]:offsets[d + 1]`."""
 
     offsets: np.ndarray
     start_units: np.ndarray
@@ -96,7 +96,7 @@ def _assign_levels(ranks: np.ndarray, levels: np.ndarray, start: int, end: int, 
 def _open_inferred(
     sections: Sections, count: int, levels: np.ndarray, start: int, end: int, base: int
 ) -> int:
-    """Open the sections of `start:end` below level `base`. A segment is as deep as its deeper edge."""
+    """Open the sections of `start:end` under `base`. A segment is as deep as its deeper edge."""
     opening = start
     for gap in range(start + 1, end + 1):
         if gap == end or levels[gap]:

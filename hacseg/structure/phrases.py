@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import in_place, inlined
-from hacseg.text.tags import ADJECTIVE, NOUN, UNKNOWN
+from hacseg.text.tags import ADJECTIVE, PLURAL, UNKNOWN, VERB
+from hacseg.text.units import Units
 from hacseg.text.vocabulary import Spellings
 from hacseg.text.words import Words
 
-_OCCURRENCES = 8  # of the keyword, looked at
+_OCCURRENCES, _SEARCHED = 6, 400  # of the keyword are looked at, within this many words
 _REACH = 2  # words on either side of the keyword
 _UNSPACED_REACH = 5  # characters
+_LONGEST, _MOST_DIGITS = 100, 4  # bytes
+_GRAMMAR_IDF, _VAGUE_IDF = 0.2, 1.0  # below these lie words like "also", and like "different"
 _SPACE, _HYPHEN = ord(" "), ord("-")
 
 
@@ -27,29 +30,37 @@ class Wording(NamedTuple):
 
 
 @in_place
-def best_phrase(wording: Wording, keyword: int, end: int, found: np.ndarray) -> tuple[int, int]:
-    """The first and last word of a phrase for the term that first occurs at word `keyword`.
+def best_phrase(
+    wording: Wording, keyword: int, units: Units, first_unit: int, end_unit: int, found: np.ndarray
+) -> tuple[np.int64, np.int64]:
+    """The bytes of a phrase for the term that a section first uses at word `keyword`.
 
-    The section's words stop at `end`, and `found` is scratch space from `occurrence_scratch`.
     A phrase that the section repeats wins; failing that, an early name or noun phrase.
+    `found` is from `occurrence_scratch`.
     """
-    count, term = 0, wording.word_terms[keyword]
-    for word in range(np.uint64(keyword), np.uint64(end)):
-        if wording.word_terms[word] == term:
-            found[count] = word
+    count, term, end = 0, wording.word_terms[keyword], units.words[end_unit]
+    limit = min(end, keyword + _SEARCHED)
+    for place in range(np.uint64(keyword), np.uint64(limit)):
+        if wording.word_terms[place] == term:
+            found[count] = place
             count += 1
             if count == len(found):
                 break
-    best, best_score = (keyword, keyword), -1.0
+    section, best_score = (units.words[first_unit], end), -np.inf
+    first = last = keyword
     for index in range(count):
-        word = np.int64(found[index])
-        before, before_score = _reach(wording, found[:count], word, -1, end)
-        after, after_score = _reach(wording, found[:count], word, 1, end)
+        word = found[index]
+        before, before_score = _reach(wording, found[:count], word, -1, section)
+        after, after_score = _reach(wording, found[:count], word, 1, section)
         ends_well = _is_nominal(wording, word + after)
         score = (1 + before_score + after_score) * (1.0 if ends_well else 0.2) / (2 + index)
-        if score > best_score:
-            best, best_score = (word - before, word + after), score
-    return best
+        size = wording.words.ends[word + after] - wording.words.starts[word - before]
+        if score > best_score and size <= _LONGEST:
+            first, last, best_score = word - before, word + after, score
+    stop = np.int64(wording.words.ends[last])
+    for _ in range(_MOST_DIGITS):  # as in "GPLv3"
+        stop += stop < units.starts[end_unit] and ord("0") <= wording.data[stop] <= ord("9")
+    return np.int64(wording.words.starts[first]), stop
 
 
 def occurrence_scratch() -> np.ndarray:
@@ -58,13 +69,13 @@ def occurrence_scratch() -> np.ndarray:
 
 @inlined
 def _reach(
-    wording: Wording, occurrences: np.ndarray, word: int, step: int, end: int
+    wording: Wording, occurrences: np.ndarray, word: int, step: int, section: tuple[int, int]
 ) -> tuple[int, float]:
     """How many words to take on one side of a keyword, and what they add to the phrase."""
     taken, taken_score, score = 0, 0.0, 0.0
     for distance in range(1, _UNSPACED_REACH + 1):
         neighbour = word + step * distance
-        if not 0 <= neighbour < end or wording.word_terms[neighbour] < 0:
+        if not section[0] <= neighbour < section[1] or wording.word_terms[neighbour] < 0:
             break
         left = min(neighbour, neighbour - step)
         gap_start, gap_end = wording.words.ends[left], wording.words.starts[left + 1]
@@ -73,7 +84,7 @@ def _reach(
         hyphenated = separator == _HYPHEN
         if not (overlaps or hyphenated or (separator == _SPACE and distance <= _REACH)):
             break
-        repeats = _repeats(wording, occurrences, neighbour - word, neighbour, end)
+        repeats = _repeats(wording, occurrences, neighbour - word, neighbour, section)
         is_usual = repeats > 1 and 2 * repeats >= len(occurrences)
         if not (hyphenated or _belongs(wording, word, neighbour, is_usual, overlaps)):
             break
@@ -85,13 +96,16 @@ def _reach(
 
 @inlined
 def _repeats(
-    wording: Wording, occurrences: np.ndarray, shift: int, neighbour: int, end: int
+    wording: Wording, occurrences: np.ndarray, shift: int, neighbour: int, section: tuple[int, int]
 ) -> int:
     """How many of the keyword's occurrences have the same neighbour at the same distance."""
     repeats = 0
     for index in range(len(occurrences)):
         other = occurrences[index] + shift
-        repeats += 0 <= other < end and wording.word_terms[other] == wording.word_terms[neighbour]
+        repeats += (
+            section[0] <= other < section[1]
+            and wording.word_terms[other] == wording.word_terms[neighbour]
+        )
     return repeats
 
 
@@ -102,16 +116,26 @@ def _belongs(wording: Wording, word: int, neighbour: int, is_usual: bool, overla
         return is_usual
     own, other = wording.word_spellings[word], wording.word_spellings[neighbour]
     spellings = wording.spellings
-    if spellings.lengths[other] < 3 or wording.term_idf[wording.word_terms[neighbour]] < 0.2:
+    idf = wording.term_idf[wording.word_terms[neighbour]]
+    if spellings.lengths[other] < 3 or idf < _GRAMMAR_IDF:
         return False
     word_class = spellings.classes[other]
+    if spellings.capitalized[own] and spellings.capitalized[other] and word_class < VERB:
+        return True  # a name
+    earlier = neighbour if neighbour < word else neighbour - 1
+    if spellings.classes[wording.word_spellings[earlier]] == PLURAL:
+        return False  # what follows a plural is mostly a verb, as in "mites breed"
     if word_class == UNKNOWN:
-        is_name = spellings.capitalized[own] and spellings.capitalized[other]
-        return spellings.lengths[other] > 3 and (is_usual or is_name)
-    return word_class == NOUN or (word_class == ADJECTIVE and neighbour < word)
+        return is_usual and spellings.lengths[other] > 3
+    fits = _is_nominal(wording, neighbour) or (word_class == ADJECTIVE and neighbour < word)
+    return fits and (is_usual or idf > _VAGUE_IDF)
 
 
 @inlined
 def _is_nominal(wording: Wording, word: int) -> bool:
-    word_class = wording.spellings.classes[wording.word_spellings[word]]
-    return (word_class == NOUN) | (word_class == UNKNOWN)
+    """Whether a word is a noun. A verb after an adjective is one, as in "solar eclipse"."""
+    classes, spellings = wording.spellings.classes, wording.word_spellings
+    if classes[spellings[word]] == VERB and word:
+        is_next = wording.words.starts[word] == wording.words.ends[word - 1] + 1
+        return is_next and classes[spellings[word - 1]] == ADJECTIVE
+    return UNKNOWN <= classes[spellings[word]] <= PLURAL

@@ -24,7 +24,6 @@ from hacseg.text.characters import decode, skip_space
 from hacseg.text.hashing import claim, empty_slots, mix
 from hacseg.text.units import Units
 
-_LONGEST_TITLE = 100  # bytes
 _OPENING_CHARACTERS = 30  # of a section with no usable word
 
 
@@ -44,9 +43,7 @@ def name_sections(
     words, terms, data = analysis.words, analysis.terms, analysis.texts.data
     keywords = find_keywords(sections, analysis)
     size = len(sections.levels)
-    choices = _Choices(
-        *np.zeros((2, size), np.int32), np.zeros(size, np.bool_), np.zeros(size, np.uint64)
-    )
+    choices = _Choices(*(np.zeros(size, kind) for kind in (np.int32, np.int32, bool, np.uint64)))
     is_author = sections.heading_blocks >= 0
     if is_author.any():
         written = _tidied(blocks.flatten().field("title").take(sections.heading_blocks[is_author]))
@@ -110,37 +107,24 @@ def _choose(
     for section in range(len(families)):
         if sections.heading_blocks[section] >= 0:
             continue
-        parent, end_word = (
-            sections.parents[section],
-            np.int64(units.words[sections.end_units[section]]),
-        )
+        parent, family = sections.parents[section], families[section]
+        first_unit, end_unit = sections.start_units[section], sections.end_units[section]
         is_distinct = False
         for attempt in range(2 * KEYWORDS):
             keyword = np.int64(keywords[section, attempt % KEYWORDS])
-            if keyword < 0:
+            if keyword < 0 or is_distinct:
                 continue
-            namesake = named[wording.word_terms[keyword]]
-            is_related = namesake >= 0 and (
-                namesake == parent or families[namesake] == families[section]
-            )
-            if is_related != (attempt >= KEYWORDS):
-                continue
-            first, last = best_phrase(wording, keyword, end_word, scratch)
-            first = max(first, units.words[sections.start_units[section]])
-            start, end = wording.words.starts[first], wording.words.ends[last]
-            if end - start <= _LONGEST_TITLE and _offer(
-                choices, section, parent, wording.data, start, end
-            ):
-                is_distinct = claim(taken, mix(choices.keys[section], families[section]))
-            if is_distinct:
+            other = named[wording.word_terms[keyword]]
+            is_related = other >= 0 and (other == parent or families[other] == family)
+            if is_related == (attempt >= KEYWORDS):
+                start, end = best_phrase(wording, keyword, units, first_unit, end_unit, scratch)
+                is_distinct = _offer(choices, section, parent, wording.data, start, end)
+                is_distinct = is_distinct and claim(taken, mix(choices.keys[section], family))
                 named[wording.word_terms[keyword]] = section
-                break
-        if not is_distinct and not choices.ends[section]:
-            start, end = _opening(wording.data, units, sections.start_units[section])
+        if keywords[section, 0] < 0:
+            start, end = _opening(wording.data, units, first_unit)
             is_distinct = _offer(choices, section, parent, wording.data, start, end) and start < end
-            is_distinct = is_distinct and claim(
-                taken, mix(choices.keys[section], families[section])
-            )
+            is_distinct = is_distinct and claim(taken, mix(choices.keys[section], family))
         choices.is_repeated[section] = not is_distinct
 
 

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from hacseg.text.blocks import Blocks, blocks_of, visible_words
-from hacseg.text.buffers import Strings, strings_of
+from hacseg.text.buffers import Strings, looked_up, strings_of
 from hacseg.text.characters import byte_positions
+from hacseg.text.hashing import KeyTable
 from hacseg.text.idf import Idf
 from hacseg.text.languages import ENGLISH
 from hacseg.text.tags import open_in_context
@@ -22,6 +23,7 @@ from hacseg.text.words import Words
 
 _MOST_SPELLINGS = 1_000_000  # then the vocabularies start afresh, to bound memory
 _vocabularies: WeakKeyDictionary[Idf, tuple[Any, dict[tuple, Vocabulary]]] = WeakKeyDictionary()
+_NO_WORDS = KeyTable()
 _vocabulary_lock = threading.Lock()
 
 
@@ -40,7 +42,12 @@ class Analysis(NamedTuple):
 
 
 def analyse(
-    batch: pa.RecordBatch, language: str, idf: Idf, unit: str | np.ndarray, tagger: Any = None
+    batch: pa.RecordBatch,
+    language: str,
+    idf: Idf,
+    unit: str | np.ndarray,
+    tagger: Any = None,
+    model_words: KeyTable | None = None,
 ) -> Analysis:
     """Analyse a screened batch. `unit` is the setting, or one document's known unit starts."""
     texts = strings_of(batch["text"])
@@ -54,13 +61,13 @@ def analyse(
         units, kinds = units_at(texts, words, starts, offsets), np.zeros(1, np.int64)
     in_context = tagger is not None and language == ENGLISH
     with _vocabulary_lock:
-        vocabulary = _vocabulary(idf, language, filtered=not in_context)
+        vocabulary = _vocabulary(idf, language, not in_context, model_words or _NO_WORDS)
         try:
             word_spellings = vocabulary.identify(texts, words)
         except BaseException:  # an interrupt would leave spellings numbered but not described
             del _vocabularies[idf]
             raise
-        stems = vocabulary.spellings.stems.take(word_spellings)
+        stems = looked_up(vocabulary.spellings.stems, word_spellings)
         if in_context:
             stems[~open_in_context(tagger, texts, words, units)] = -1
         terms, entries = count_terms(stems, units, vocabulary.stem_idf, vocabulary.stem_scratch)
@@ -98,13 +105,13 @@ def excerpts(analysis: Analysis, pieces: Iterable[np.ndarray]) -> Iterator[Analy
         )
 
 
-def _vocabulary(idf: Idf, language: str, filtered: bool) -> Vocabulary:
+def _vocabulary(idf: Idf, *reading: Any) -> Vocabulary:
     """The vocabulary kept for this table, unless it is full or the table has since grown."""
     counted, kept = _vocabularies.get(idf, (None, {}))
     if counted is not idf.languages or sum(old.size for old in kept.values()) > _MOST_SPELLINGS:
         kept = {}
         _vocabularies[idf] = idf.languages, kept
-    if (language, filtered) not in kept:
+    if reading not in kept:
         # A copy, since a reference to `idf` itself would keep the entry alive for ever.
-        kept[language, filtered] = Vocabulary(copy.copy(idf), language, filtered)
-    return kept[language, filtered]
+        kept[reading] = Vocabulary(copy.copy(idf), *reading)
+    return kept[reading]

@@ -83,7 +83,7 @@ def _text_problems(texts: pa.StringArray, settings: Settings) -> dict[int, str]:
         for row in np.flatnonzero(blank_strings(data, offsets)).tolist()
     }
     too_long = np.flatnonzero(sizes > settings.max_document_bytes).tolist()
-    reasons |= dict.fromkeys(too_long, settings.too_long)
+    reasons |= dict.fromkeys(too_long, settings.too_large)
     if not _is_valid(texts):
         invalid = [row for row in range(len(texts)) if not _is_valid(texts.slice(row, 1))]
         reasons |= dict.fromkeys(invalid, "the text is not valid UTF-8")

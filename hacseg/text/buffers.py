@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from hacseg.compiled import in_place
+from hacseg.compiled import in_place, kernel
 
 PADDING = 16  # zero bytes after the last string, so that kernels may read ahead
 
@@ -81,6 +81,15 @@ def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Strings:
     packed = np.zeros(offsets[-1] + PADDING, np.uint8)
     _copy_spans(data, starts.astype(np.int32, copy=False), packed, offsets)
     return Strings(packed, offsets)
+
+
+@kernel
+def looked_up(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`table[rows]`, without the copy of `rows` in 64 bits that numpy would make."""
+    values = np.empty(len(rows), table.dtype)
+    for index in range(len(rows)):
+        values[index] = table[np.uint64(rows[index])]
+    return values
 
 
 @in_place

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def character_classes() -> np.ndarray:
 
 
 @inlined
-def decode(data: np.ndarray, position: int) -> tuple[int, int]:
+def decode(data: np.ndarray, position: int) -> tuple[Any, Any]:
     """The code point at `position`, and the position after it."""
     lead = np.int64(data[position])
     if lead < 0xC0:
@@ -124,7 +125,7 @@ def blank_strings(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 def byte_positions(
     data: np.ndarray, offsets: np.ndarray, characters: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """Positions in `data` for ascending code-point offsets, `groups[i]:groups[i + 1]` in string i."""
+    """Positions for ascending code-point offsets, those of string i at `groups[i:i + 2]`."""
     positions = np.empty(len(characters), np.int32)
     for string in range(len(offsets) - 1):
         position, end, passed = np.int64(offsets[string]), np.int64(offsets[string + 1]), 0

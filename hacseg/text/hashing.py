@@ -98,8 +98,9 @@ class KeyTable:
 
     def add(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each key's number, and the positions in `keys` at which new ones first appear."""
-        numbers, missed = _glance(self._slots, keys)
-        firsts, known, done = np.empty_like(missed), self.size, 0
+        numbers = _glance(self._slots, keys)
+        missed = np.flatnonzero(numbers < 0)
+        firsts, known, done = np.empty(len(missed), np.int32), self.size, 0
         while True:
             added = firsts[self.size - known :]
             passed, self.size = _add(self._slots, self.size, keys, missed[done:], numbers, added)
@@ -120,18 +121,16 @@ def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _glance(slots: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of keys that sit in their first slot, and the positions of the others.
+def _glance(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The numbers of the keys that sit in their first slot, and -1 for the others.
 
     With no branch to wait for, the processor overlaps the cache misses.
     """
-    numbers, missed = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int32)
-    count, last = np.uint64(0), np.uint64(len(slots) - 1)
+    numbers, last = np.empty(len(keys), np.int32), np.uint64(len(slots) - 1)
     for index in range(np.uint64(len(keys))):
         slot = keys[index] & last
-        numbers[index], missed[count] = np.int64(slots[slot, 1]) - 1, index
-        count += np.uint64((slots[slot, 0] != keys[index]) | (slots[slot, 1] == 0))
-    return numbers, missed[:count]
+        numbers[index] = np.int64(slots[slot, 1]) * (slots[slot, 0] == keys[index]) - 1
+    return numbers
 
 
 @in_place

@@ -45,7 +45,7 @@ class Idf:
     def fit(
         cls, texts: Iterable[Any], max_words: int = JobSettings.max_idf_words, **settings: Any
     ) -> "Idf":
-        """Count a corpus, given as for `segment_batch`, and keep each language's commonest words."""
+        """Count a corpus, given as to `segment_batch`; keep each language's commonest words."""
         return cls(max_words).add(texts, **settings)
 
     def add(self, more: "Iterable[Any] | Idf", **settings: Any) -> "Idf":
@@ -73,7 +73,7 @@ class Idf:
         max_words: int = JobSettings.max_idf_words,
         stems: "Idf | None" = None,
     ) -> "Idf":
-        """From rows of `COUNTS_SCHEMA`, which are summed. `stems` saves stemming its words again."""
+        """From rows of `COUNTS_SCHEMA`, which are summed. Stems known to `stems` are reused."""
         idf = cls(max_words)
         for language, rows in _each_language(counts):
             sums = rows.group_by("word", use_threads=False).aggregate([("document_count", "sum")])

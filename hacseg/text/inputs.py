@@ -84,7 +84,7 @@ def _document_batches(texts: Iterable[Any], settings: Settings) -> Iterator[pa.R
         try:
             document = as_document(text, settings)
             if len(document.text) > settings.max_document_bytes:
-                raise InputError(settings.too_long)
+                raise InputError(settings.too_large)
             pending.append(document)
             characters += len(document.text)
         except InputError as error:

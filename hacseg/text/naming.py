@@ -7,7 +7,7 @@ import numpy as np
 
 from hacseg.text.tags import UNKNOWN
 
-_CLASS_WEIGHTS = np.array([0.01, 1.0, 1.0, 0.7, 0.4, 0.1])  # in the order of `tags`
+_CLASS_WEIGHTS = np.array([0.01, 1.0, 1.0, 1.0, 0.7, 0.4, 0.1])  # in the order of `tags`
 _LONGEST = 40  # letters
 _BASE_HEADING_RATE = 0.01
 

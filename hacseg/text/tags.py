@@ -12,16 +12,20 @@ from hacseg.text.buffers import Strings
 from hacseg.text.units import Units
 from hacseg.text.words import Words
 
-CLOSED, UNKNOWN, NOUN, ADJECTIVE, VERB, ADVERB = range(6)
+CLOSED, UNKNOWN, NOUN, PLURAL, ADJECTIVE, VERB, ADVERB = range(7)
 _OPEN_CLASSES = {"NN": NOUN, "JJ": ADJECTIVE, "VB": VERB, "RB": ADVERB}
 
 
 def word_classes(words: list[str]) -> np.ndarray:
     """The class of each word's most likely tag."""
-    tags = map(_lexicon().get, words)
-    return np.array(
-        [_OPEN_CLASSES.get(tag[:2], CLOSED) if tag else UNKNOWN for tag in tags], np.int8
-    )
+    return np.array(list(map(_class_of, map(_lexicon().get, words))), np.int8)
+
+
+@cache
+def _class_of(tag: str | None) -> int:
+    if tag is None:
+        return UNKNOWN
+    return PLURAL if tag == "NNS" else _OPEN_CLASSES.get(tag[:2], CLOSED)
 
 
 @cache
@@ -40,7 +44,8 @@ def load_tagger() -> Any:
         return PerceptronTagger()
     except LookupError as error:
         raise HacsegError(
-            "tagger 'nltk' needs its model: python -m nltk.downloader averaged_perceptron_tagger_eng"
+            "tagger 'nltk' needs its model: "
+            "python -m nltk.downloader averaged_perceptron_tagger_eng"
         ) from error
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import kernel
+from hacseg.text.buffers import looked_up
 from hacseg.text.units import Units
 
 
@@ -43,7 +44,7 @@ def count_terms(
     of_words = np.full(len(stems), -1, np.int32)
     offsets, term_stems = _number_terms(stems, kept, kept_offsets[units.offsets], scratch, of_words)
     counts, unit_counts = np.zeros((2, len(term_stems)), np.int32)
-    terms = Terms(offsets, stem_idf[term_stems], counts, unit_counts, of_words)
+    terms = Terms(offsets, looked_up(stem_idf, term_stems), counts, unit_counts, of_words)
     return terms, _fill_entries(terms, kept, kept_offsets)
 
 

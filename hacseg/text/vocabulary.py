@@ -18,7 +18,7 @@ class Spellings(NamedTuple):
     """Columns indexed by spelling number."""
 
     stems: np.ndarray  # the stem's number, or -1 for a word that the filter drops
-    word_keys: np.ndarray
+    model_rows: np.ndarray  # the word's place among a model's, from 1, or 0
     classes: np.ndarray  # from `tags`
     capitalized: np.ndarray
     lengths: np.ndarray  # in letters; 0 for a lone mark
@@ -28,10 +28,11 @@ class Spellings(NamedTuple):
 class Vocabulary:
     """The spellings met so far in one language, and the IDF of their stems."""
 
-    def __init__(self, idf: Idf, language: str, filtered: bool) -> None:
+    def __init__(self, idf: Idf, language: str, filtered: bool, model_words: KeyTable) -> None:
+        self._model_words = model_words
         self._idf, self._language, self._filtered = idf, language, filtered
         self._spelling_table, self._stem_table = KeyTable(), KeyTable()
-        types = (np.int32, np.uint64, np.int8, np.bool_, np.int32, np.float32)
+        types = (np.int32, np.int32, np.int8, np.bool_, np.int32, np.float32)
         self.spellings = Spellings(*(np.zeros(1, kind) for kind in types))
         self.stem_idf = np.zeros(1)
         self.stem_scratch = np.zeros(1, np.int32)
@@ -63,7 +64,7 @@ class Vocabulary:
         rates = np.where(rows < 0, 0, general.heading_rates[rows])
         return Spellings(
             np.where(classes == CLOSED, -1, stems) if self._filtered else stems,
-            keys,
+            self._model_words.find(keys) + 1,
             classes,
             capitalized,
             lengths,

@@ -1,7 +1,7 @@
 """The tokenizer. A word is a run of letters and marks; unspaced scripts give character pairs."""
 
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -90,7 +90,7 @@ def _scan(
 
 @inlined
 def _scan_ascii(
-    data: np.ndarray, start: int, classes: np.ndarray, edges: np.ndarray, count: int
+    data: np.ndarray, start: int, classes: np.ndarray, edges: np.ndarray, count: Any
 ) -> int:
     """Scan eight bytes without a branch. An odd `count` means that a word is open."""
     inside = count & 1

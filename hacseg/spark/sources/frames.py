@@ -13,12 +13,11 @@ from hacseg.errors import InputError
 from hacseg.formats import parse_text
 from hacseg.formats.columns import (
     ColumnError,
-    check_metadata_names,
     find_column,
+    metadata_fields,
     require_columns,
     wanted_columns,
 )
-from hacseg.formats.decoding import too_large
 from hacseg.formats.rows import INVALID_UTF8, MISSING_ID
 from hacseg.settings import JobSettings, Settings
 from hacseg.text.document import INPUT_SCHEMA
@@ -30,7 +29,7 @@ def rows_from_frame(
     frame: DataFrame, settings: Settings, job: JobSettings, source: Column | None = None
 ) -> DataFrame:
     """The columns of INPUT_SCHEMA, then the metadata columns. Works on Spark Connect too."""
-    check_metadata_names(job)
+    metadata = dict(zip(job.metadata_columns, metadata_fields(job), strict=True))
     schema = frame.schema
     require_columns(wanted_columns(job), schema.names)
     fields = {name: schema[find_column(name, schema.names) or ""] for name in wanted_columns(job)}
@@ -45,7 +44,7 @@ def rows_from_frame(
     is_valid = F.lit(True) if job.text_format == "text" else F.is_valid_utf8(text)
     reason = (
         F.when(~has_id, MISSING_ID)
-        .when(F.octet_length(text) > settings.max_document_bytes, too_large(settings))
+        .when(F.octet_length(text) > settings.max_document_bytes, settings.too_large)
         .when(~F.is_valid_utf8(doc_id) | ~is_valid, INVALID_UTF8)
     )
     without_mark = F.when(text.startswith("\ufeff"), F.substr(text, F.lit(2))).otherwise(text)
@@ -58,7 +57,7 @@ def rows_from_frame(
     }
     rows = frame.select(
         *input_columns(columns),
-        *(_valid(fields[name]).alias(name) for name in job.metadata_columns),
+        *(_valid(fields[name]).alias(alias) for name, alias in metadata.items()),
     )
     if job.text_format == "text":
         return rows

@@ -10,7 +10,6 @@ from pyspark.sql import functions as F
 
 from hacseg.errors import InputError
 from hacseg.formats.batches import InputRow
-from hacseg.formats.decoding import too_large
 from hacseg.formats.documents import largest_file
 from hacseg.formats.names import FORMAT_OF_SUFFIX
 from hacseg.formats.rows import stream_rows
@@ -40,7 +39,7 @@ def remote_rows(
         if can_stream and file in large:
             streamed.append(file)
         elif file.format in FILE_FORMATS and file.size > largest_file(file.format, settings):
-            rejects.append(parsing.file_reject(file.source, file.format, too_large(settings)))
+            rejects.append(parsing.file_reject(file.source, file.format, settings.too_large))
         elif file.size > largest_file("pdf", settings):
             reason = "too large to read whole, and Spark cannot read its name or its column types"
             rejects.append(parsing.file_reject(file.source, file.format, reason))

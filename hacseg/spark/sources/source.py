@@ -12,9 +12,9 @@ from pyspark.sql import types as T
 from hacseg.errors import InputError, SettingsError, import_extra
 from hacseg.formats.columns import (
     ColumnError,
-    check_metadata_names,
     folder_values,
     has_wanted_columns,
+    metadata_fields,
     optional_columns,
     require_columns,
     wanted_columns,
@@ -47,7 +47,7 @@ def read_source(
     """The job's input. `verify` first reads all Parquet files, to reject those damaged inside."""
     if not job.input:
         raise SettingsError("input is not set: give a file, folder, glob or catalog table")
-    check_metadata_names(job)
+    metadata_fields(job)  # refuses a repeated name before any work
     check_encoding(settings)
     if settings.format == "table":
         return _table(spark, job.input, settings, job)
@@ -121,7 +121,7 @@ def _files(
 
 
 def _like(rows: DataFrame, model: DataFrame, job: JobSettings) -> DataFrame:
-    for name in job.metadata_columns:
+    for name in metadata_fields(job):
         type = model.schema[name].dataType
         value = named(name) if isinstance(type, T.StringType) else F.lit(None).cast(type)
         rows = rows.withColumn(name, value)
@@ -130,7 +130,7 @@ def _like(rows: DataFrame, model: DataFrame, job: JobSettings) -> DataFrame:
 
 def _union(parts: list[DataFrame], job: JobSettings) -> DataFrame:
     """A metadata column whose type differs between files becomes text, unless all are numbers."""
-    for name in job.metadata_columns:
+    for name in metadata_fields(job):
         types = {part.schema[name].dataType for part in parts}
         if len(types) > 1 and not all(isinstance(type, T.NumericType) for type in types):
             parts = [part.withColumn(name, named(name).cast("string")) for part in parts]

@@ -47,7 +47,7 @@ class Recurring(NamedTuple):
 
 
 def term_products(units: Units, terms: Terms, entries: Entries, weights: np.ndarray) -> Products:
-    """Products of term vectors, in which an entry weighs its damped count times its term's weight."""
+    """Products of term vectors. An entry weighs its damped count times its term's weight."""
     products = empty_products(len(units.start_chars))
     recurring = _weigh_entries(units, terms, entries, weights, products.squares)
     for side, step in ((products.left, 1), (products.right, -1)):
@@ -149,7 +149,7 @@ def write_cosines(
                     + squares[unit, 0]
                 )
                 across += np.float64(right[unit, 0, reach]) - left[unit, 0, reach]
-            gaps = max(end - start - 1, 1)
+            gaps = end - start - 1 if end - start > 1 else 1
             mean = total / gaps
             scale = 1 / np.sqrt(max(total_squares / gaps - mean * mean, 0) + 1e-3)
             for unit in range(start, end):
@@ -159,11 +159,11 @@ def write_cosines(
 
 
 @inlined
-def _inverse_root(square: float) -> float:
+def _inverse_root(square: float) -> np.float32:
     return np.float32(1) / np.sqrt(square) if square > np.float32(1e-9) else np.float32(0)
 
 
 @inlined
-def _spread(cosine: float) -> float:
+def _spread(cosine: np.float32) -> np.float32:
     """Stretch the small cosines, where most of them lie."""
     return cosine / (np.float32(0.25) + abs(cosine))

@@ -140,7 +140,7 @@ def _year_at(data: np.ndarray, position: int, end: int) -> int:
 
 
 @inlined
-def _count_marks(data: np.ndarray, start: int, end: int) -> tuple[int, int, int, int]:
+def _count_marks(data: np.ndarray, start: int, end: int) -> tuple[np.int32, ...]:
     """Digits, periods, commas and opening brackets in a unit."""
     digits = stops = commas = brackets = np.int32(0)
     for position in range(np.uint64(start), np.uint64(end)):

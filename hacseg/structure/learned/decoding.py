@@ -6,7 +6,7 @@ from hacseg.compiled import inlined, kernel
 from hacseg.structure.learned.network import ANY_HEADING, TOP_HEADING, UPPER_HEADING
 
 # F1 is best where a cut needs about half the F1 that one can reach.
-_ANY_THRESHOLD, _TOP_THRESHOLD = 0.33, 0.27
+_ANY_THRESHOLD, _TOP_THRESHOLD = 0.3, 0.27
 _PK_WEIGHT = 0.6
 _WIDEST_WINDOW = 64  # units
 _HOPELESS = 0.05
@@ -31,7 +31,7 @@ def _top_boundaries(documents: np.ndarray, chances: np.ndarray) -> np.ndarray:
     gains, best = np.zeros(len(chances)), np.zeros(len(chances))
     previous = np.empty(len(chances), np.int64)
     for document in range(len(documents) - 1):
-        first, last = np.int64(documents[document]), np.int64(documents[document + 1])
+        first, last = documents[document], documents[document + 1]
         window = _window_gains(chances, first, last, gains)
         distant = final = first  # the best last cut out of the window's reach, and of all
         for gap in range(first + 1, last):
@@ -55,7 +55,7 @@ def _top_boundaries(documents: np.ndarray, chances: np.ndarray) -> np.ndarray:
 
 @inlined
 def _window_gains(chances: np.ndarray, first: int, last: int, gains: np.ndarray) -> int:
-    """Pk's expected window. `gains[u]` sums what a cut would gain in the windows that start before u."""
+    """Pk's expected window. `gains[u]` sums what cuts gain in the windows starting before u."""
     segments = 1.0
     for gap in range(first + 1, last):
         segments += chances[gap]

@@ -6,12 +6,14 @@ rows around it. These few operations give the speed of one with the repeatabilit
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
+_CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
@@ -23,6 +25,19 @@ class _LanesType(types.Type):
 
 _lanes = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned_empty(rows: int, columns: int, kind: Any = np.float32) -> np.ndarray:
+    """A matrix that starts on a cache line: a load that straddles two costs double."""
+    size = rows * columns * np.dtype(kind).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray((rows, columns), kind, memory, -memory.ctypes.data % _CACHE_LINE)
+
+
+def aligned_copy(matrix: np.ndarray) -> np.ndarray:
+    copy = aligned_empty(len(matrix), matrix.shape[1], matrix.dtype)
+    copy[:] = matrix
+    return copy
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
@@ -84,6 +99,26 @@ def multiply_add(typing: Any, one: Any, other: Any, addend: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
         fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
         return builder.call(fused, arguments)
+
+    return _lanes(_lanes, _lanes, _lanes), generate
+
+
+@intrinsic
+def times(typing: Any, one: Any, other: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda context, builder, _, values: builder.fmul(*values)
+
+
+@intrinsic
+def over(typing: Any, one: Any, other: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda context, builder, _, values: builder.fdiv(*values)
+
+
+@intrinsic
+def clamped(typing: Any, values: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, lowest, highest = arguments
+        vector = builder.select(builder.fcmp_ordered(">", vector, lowest), vector, lowest)
+        return builder.select(builder.fcmp_ordered("<", vector, highest), vector, highest)
 
     return _lanes(_lanes, _lanes, _lanes), generate
 

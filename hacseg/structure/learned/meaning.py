@@ -4,7 +4,7 @@ import numpy as np
 
 from hacseg.compiled import in_place, inlined, kernel
 from hacseg.structure.learned.cohesion import DECAYS, OPENING_WORDS, REACHES, Products
-from hacseg.structure.learned.lanes import LANES, load, multiply_add, spread, store, total
+from hacseg.structure.learned.lanes import LANES, load, multiply_add, spread, store, times, total
 from hacseg.text.units import Units
 
 PARTS = 5
@@ -19,7 +19,7 @@ def quantized(vectors: np.ndarray) -> np.ndarray:
 
 
 def part_spans(units: Units) -> np.ndarray:
-    """Word spans of shape (units, PARTS, 2): all, the opening, the first, the next two, the close."""
+    """Word spans, (units, PARTS, 2): all, the opening, the first, the next two, the close."""
     starts, ends = units.words[:-1], units.words[1:]
     after = [np.minimum(starts + count, ends) for count in (OPENING_WORDS, 1, 3)]
     closing = np.maximum(ends - _CLOSING_WORDS, starts)
@@ -41,7 +41,7 @@ def pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray
     for unit in range(len(spans)):
         for part in range(PARTS):
             start, end = spans[unit, part, 0], spans[unit, part, 1]
-            first = second = third = fourth = zero = spread(0)
+            first = second = third = fourth = spread(0)
             for word in range(np.uint64(start), np.uint64(end)):
                 row = rows[word]
                 first = multiply_add(one, load(vectors, row, 0), first)
@@ -49,10 +49,10 @@ def pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray
                 third = multiply_add(one, load(vectors, row, 2 * LANES), third)
                 fourth = multiply_add(one, load(vectors, row, 3 * LANES), fourth)
             scale, column = spread(span_scale(start, end)), part * WIDTH
-            store(pooled, unit, column, multiply_add(scale, first, zero))
-            store(pooled, unit, column + LANES, multiply_add(scale, second, zero))
-            store(pooled, unit, column + 2 * LANES, multiply_add(scale, third, zero))
-            store(pooled, unit, column + 3 * LANES, multiply_add(scale, fourth, zero))
+            store(pooled, unit, column, times(scale, first))
+            store(pooled, unit, column + LANES, times(scale, second))
+            store(pooled, unit, column + 2 * LANES, times(scale, third))
+            store(pooled, unit, column + 3 * LANES, times(scale, fourth))
     return pooled
 
 
@@ -96,13 +96,13 @@ def _dot(one: np.ndarray, row: int, other: np.ndarray, other_row: int, first: in
 def _centre(
     pooled: np.ndarray, start: int, end: int, mean: np.ndarray, centred: np.ndarray
 ) -> None:
-    zero, share = spread(0), spread(-1 / (end - start + 3))
+    share = spread(-1 / (end - start + 3))
     _clear(mean)
     for row in range(2 * start, 2 * end):
         unit, first = row // 2, row % 2 * WIDTH
         scale = spread(1 / np.sqrt(_dot(pooled, unit, pooled, unit, first) + np.float32(1e-6)))
         for column in range(0, TOPIC_WIDTH, LANES):
-            direction = multiply_add(scale, load(pooled, unit, first + column), zero)
+            direction = times(scale, load(pooled, unit, first + column))
             store(centred, row, column, direction)
             store(
                 mean,

@@ -12,6 +12,7 @@ from hacseg.structure.learned.model import Model
 from hacseg.structure.learned.network import ANY_HEADING, heading_probabilities
 from hacseg.structure.merging import Merges, merge_neighbours
 from hacseg.text.analysis import Analysis, excerpts
+from hacseg.text.buffers import looked_up
 
 # In units. They bound memory, and keep a book's passages like the documents trained on.
 _MOST_AT_ONCE, _PASSAGE, _MARGIN = 4096, 512, 32
@@ -61,7 +62,7 @@ def _pieces(documents: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
 
 
 def _judge(analysis: Analysis, model: Model) -> np.ndarray:
-    rows = model.rows_of(analysis.spellings.word_keys.take(analysis.word_spellings))
+    rows = looked_up(analysis.spellings.model_rows, analysis.word_spellings)
     pooled = pool(part_spans(analysis.units), rows, model.vectors)
     features = gap_features(analysis, pooled)
     return heading_probabilities(model.network, analysis.units.offsets, pooled, features)

@@ -13,6 +13,7 @@ import numpy as np
 
 from hacseg.errors import InputError
 from hacseg.structure.learned.features import FEATURES
+from hacseg.structure.learned.lanes import aligned_copy
 from hacseg.structure.learned.meaning import PARTS, WIDTH
 from hacseg.structure.learned.network import Network, network_shapes
 from hacseg.text.hashing import KeyTable
@@ -21,16 +22,17 @@ FORMAT = 1
 
 
 class Model:
-    """Word vectors and a network. Row 0 of `vectors` is for unknown words, and row i for key i - 1."""
+    """Word vectors and a network. Vector 0 is for unknown words, and vector i + 1 for key i."""
 
     def __init__(self, word_keys: np.ndarray, vectors: np.ndarray, network: Network) -> None:
-        self.word_keys, self.vectors, self.network = word_keys, vectors, network
+        self.word_keys, self.vectors = word_keys, aligned_copy(vectors)
+        self.network = Network(*map(aligned_copy, network))
 
     def __reduce__(self) -> tuple:
         return Model, (self.word_keys, self.vectors, self.network)
 
     def rows_of(self, word_keys: np.ndarray) -> np.ndarray:
-        return self._words.find(word_keys) + 1
+        return self.words.find(word_keys) + 1
 
     @cached_property
     def fingerprint(self) -> str:
@@ -63,17 +65,19 @@ class Model:
         if version != FORMAT:
             raise InputError(f"{name} has model format {version}; this hacseg reads {FORMAT}")
         # Kernels trust these shapes.
-        words = np.size(arrays.get("word_keys"))
-        layout = {"word_keys": ((words,), np.uint64), "vectors": ((words + 1, WIDTH), np.int8)}
+        words = np.size(arrays.get("word_keys", ()))
+        layout: dict[str, tuple] = {
+            "word_keys": ((words,), np.uint64),
+            "vectors": ((words + 1, WIDTH), np.int8),
+        }
         layout |= {
             part: (shape, np.float32)
             for part, shape in network_shapes(PARTS * WIDTH, FEATURES).items()
         }
         for part, (shape, kind) in layout.items():
-            array = np.ascontiguousarray(arrays.get(part, ()))
+            array = np.asarray(arrays.get(part, ()))
             if (array.shape, array.dtype) != (shape, kind) or not np.isfinite(array).all():
                 raise InputError(f"the model {name} is damaged: its {part} is wrong or missing")
-            arrays[part] = array
         return cls(
             arrays["word_keys"],
             arrays["vectors"],
@@ -84,7 +88,7 @@ class Model:
         return {"word_keys": self.word_keys, "vectors": self.vectors, **self.network._asdict()}
 
     @cached_property
-    def _words(self) -> KeyTable:
+    def words(self) -> KeyTable:
         return KeyTable(self.word_keys)
 
 

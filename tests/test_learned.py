@@ -1,0 +1,122 @@
+import io
+import itertools
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from invariants import check_document
+
+import hacseg
+from hacseg.learning.corpora import read_collections
+from hacseg.learning.examples import labelled_in_sentences
+from hacseg.learning.scoring import found_by, score
+from hacseg.segmenter import Segmenter
+from hacseg.structure.learned.decoding import proposed_levels
+from hacseg.structure.learned.model import load_model
+
+SAMPLES = [
+    path.read_text().strip().split("\n\n") for path in sorted(ROOT.glob("samples/corpus/*.txt"))
+]
+
+
+def dev_set(data, name):
+    (documents,) = read_collections(
+        [str(data / "dev" / f"{name}.jsonl.gz")], hacseg.Settings()
+    ).values()
+    return documents
+
+
+@pytest.mark.parametrize(
+    ("name", "in_sentences", "pk", "top_f1", "all_f1"),
+    [
+        ("wikipedia_en", False, 0.25, 0.58, 0.66),
+        ("peps", False, 0.27, 0.54, 0.66),
+        ("pmc", False, 0.20, 0.57, 0.66),
+        ("openstax", False, 0.28, 0.46, 0.60),
+        ("wikipedia_de", False, 0.26, 0.55, 0.65),
+        ("wikipedia_en", True, 0.26, 0.52, 0.60),
+    ],
+)
+def test_quality_does_not_drop(data, name, in_sentences, pk, top_f1, all_f1):
+    documents = dev_set(data, name)
+    if in_sentences:
+        documents = list(map(labelled_in_sentences, documents[:100]))
+    scores = score(documents, found_by(Segmenter(hacseg.Settings()), documents))
+    assert scores["top_level"]["pk"].value <= pk
+    assert scores["top_level"]["f1"].value >= top_f1
+    assert scores["all_headings"]["f1"].value >= all_f1
+
+
+def test_short_texts_on_one_topic_stay_whole(data):
+    sections = [
+        document.units[start:end]
+        for document in dev_set(data, "openstax")
+        for start, end in itertools.pairwise(document.boundaries())
+        if 2 <= end - start <= 5
+    ]
+    boundaries = hacseg.segment_batch(sections).documents["boundaries"].to_pylist()
+    assert boundaries.count([]) >= 0.9 * len(sections)
+
+
+def test_a_book_is_cut_where_its_subject_changes_whatever_shares_its_batch():
+    articles = SAMPLES * 45  # several passages, and more units than are judged at once
+    book = [unit for article in articles for unit in article]
+    document = hacseg.segment(book, doc_id="1")
+    check_document(document)
+    assert set(itertools.accumulate(map(len, articles[:-1]))) <= set(document.boundaries)
+    rows = hacseg.segment_batch(
+        [SAMPLES[0], book[:700], SAMPLES[1], *articles]
+    ).documents.to_pylist()
+    for row, units in zip(rows, [SAMPLES[0], book[:700], SAMPLES[1], *SAMPLES], strict=False):
+        assert row["proximities"] == list(hacseg.segment(units).tree.proximities)
+
+
+def test_every_section_is_a_node_of_the_tree():
+    document = hacseg.segment([unit for article in SAMPLES for unit in article])
+    tree, units = document.tree, len(document.units)
+    nodes = {
+        (gap - tree.sizes[left], gap + tree.sizes[right])
+        for gap, left, right in zip(tree.gaps, tree.left, tree.right, strict=True)
+    }
+    nodes |= {(unit, unit + 1) for unit in range(units)}
+    assert {(section.start_unit, section.end_unit) for section in document.sections} <= nodes
+    assert {section.level for section in document.sections} <= {1, 2, 3}
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 1000])
+def test_n_segments_is_exact_up_to_the_units(count):
+    assert len(hacseg.segment(SAMPLES[0], n_segments=count).segments) == min(count, len(SAMPLES[0]))
+
+
+def test_one_cut_stands_for_a_cluster_of_doubtful_gaps():
+    chances = np.full((30, 3), 0.001)
+    chances[14:17] = [[0.24], [0.25], [0.23]]
+    assert np.flatnonzero(proposed_levels(np.array([0, 30], np.int32), chances)).tolist() == [15]
+
+
+def rewritten(model, **changes):
+    archive = io.BytesIO()
+    np.savez(archive, **dict(np.load(io.BytesIO(model))) | changes)
+    return archive.getvalue()
+
+
+def test_a_damaged_or_foreign_model_gets_one_clear_line(tmp_path):
+    model = (ROOT / "hacseg" / "data" / "model.npz").read_bytes()
+    assert len(model) < 10_000_000
+    flipped = model[:5_000_000] + bytes([model[5_000_000] ^ 1]) + model[5_000_001:]
+    cases = [
+        (b"", "not a hacseg model"),
+        (model[:100_000], "not a hacseg model"),
+        (flipped, "is damaged"),
+        (rewritten(model, format=2), "has model format 2"),
+        (rewritten(model, to_gates=np.zeros((3, 3), np.float32)), "to_gates is wrong"),
+        (rewritten(model, vectors=np.array([print])), "not a hacseg model"),
+    ]
+    for index, (data, message) in enumerate(cases):
+        (tmp_path / str(index)).write_bytes(data)
+        with pytest.raises(hacseg.HacsegError, match=message):
+            hacseg.segment("Text.", model=tmp_path / str(index))
+    with pytest.raises(hacseg.HacsegError, match="No such file"):
+        hacseg.segment("Text.", model=tmp_path / "absent")
+    (tmp_path / "copy").write_bytes(load_model(None).to_bytes())
+    assert load_model(str(tmp_path / "copy")).fingerprint == load_model(None).fingerprint

@@ -1,0 +1,144 @@
+import json
+import random
+import re
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
+from nltk.metrics import segmentation
+
+import hacseg
+from hacseg.cli import main
+from hacseg.formats import parse_text
+from hacseg.learning.corpora import hide_headings, read_collections
+from hacseg.learning.lessons import PADDING_LEVEL, Curriculum
+from hacseg.learning.metrics import compare, summarize
+from hacseg.structure.learned.meaning import pool
+from hacseg.structure.learned.model import load_model
+from hacseg.structure.learned.network import heading_probabilities
+
+PARAGRAPHS = [
+    unit
+    for path in sorted(ROOT.glob("samples/corpus/*.txt"))
+    for unit in path.read_text().split("\n\n")
+]
+
+
+@pytest.fixture
+def minutes(tmp_path):
+    """A genre with a habit that no shipped model knows: one made-up word opens every section."""
+    chance, folder = random.Random(0), tmp_path / "minutes"
+    folder.mkdir()
+    for number in range(30):
+        sections = [chance.sample(PARAGRAPHS, chance.randint(2, 5)) for _ in range(5)]
+        text = "".join(
+            f"## Item\n\nZorblat. {(chr(10) * 2).join(section)}\n\n" for section in sections
+        )
+        (folder / f"{number}.md").write_text(f"# Minutes\n\n{text}")
+    return folder
+
+
+@given(
+    st.integers(3, 40).flatmap(
+        lambda units: st.tuples(st.just(units), *[st.sets(st.integers(1, units - 1))] * 2)
+    )
+)
+def test_pk_and_window_diff_equal_nltks(case):
+    units, reference, found = case
+    gaps = [
+        "".join(str(int(gap in side)) for gap in range(1, units)) for side in (reference, found)
+    ]
+    window = max(1, round(units / (len(reference) + 1) / 2))
+    comparison = compare(sorted(reference), sorted(found), units)
+    assert comparison.pk == pytest.approx(segmentation.pk(*gaps, window))
+    assert comparison.window_diff == pytest.approx(segmentation.windowdiff(*gaps, window))
+
+
+def test_f1_pools_its_counts_and_has_an_interval():
+    scores = summarize([compare([2, 4, 6], [2, 4, 6], 8), compare([4], [3, 5], 8)])
+    assert [scores[name].value for name in ("precision", "recall", "f1")] == pytest.approx(
+        [3 / 5, 3 / 4, 2 / 3]
+    )
+    assert (scores["f1"].low, scores["f1"].high) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        (
+            "markdown",
+            "---\na: b\n---\n# Title\n\nLead.\n\n## A\n### B\nOne.\n\nTwo.\n## C\n\n- x\n- y\n",
+        ),
+        (
+            "html",
+            "<h1>Title</h1><p>Lead.<h3>A</h3><h4>B</h4><p>One.<p>Two."
+            "<h3>C</h3><ul><li>- x<li>- y</ul>",
+        ),
+    ],
+)
+def test_headings_are_hidden_and_become_the_labels(format, text):
+    document = hide_headings(parse_text(text, format), "name", "en")
+    assert document.units == ["Lead.", "One.", "Two.", "- x\n- y"]
+    assert document.headings == [(1, 1, "A"), (1, 2, "B"), (3, 1, "C")]
+
+
+def test_evaluate_reads_headed_and_labelled_files(minutes, tmp_path, capsys):
+    row = {
+        "units": ["Bees make honey."] * 4 + ["Ships cross seas."] * 4,
+        "sections": [{"start": 4, "level": 1}],
+    }
+    (tmp_path / "tiny.jsonl").write_text(json.dumps(row))
+    assert main(["evaluate", str(minutes), str(tmp_path / "tiny.jsonl"), "--json"]) == 0
+    headed, labelled = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (headed["documents"], labelled["documents"]) == (30, 1)
+    assert list(labelled["methods"]) == ["learned", "paper", "no boundaries", "even spacing"]
+    assert labelled["methods"]["even spacing"]["top_level"]["f1"]["value"] == 1
+    assert labelled["methods"]["no boundaries"]["top_level"]["pk"]["value"] == pytest.approx(2 / 6)
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["train", "--output", "model.npz"]])
+def test_input_without_headings_gets_one_line(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plain.md").write_text("No headings.\n\nNone at all.")
+    assert main([*command, "."]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "no document with headings" in line
+
+
+def test_training_replaces_nothing_but_a_model(minutes, capsys):
+    assert main(["train", str(minutes), "--output", str(minutes / "0.md")]) == 1
+    assert "not replaced" in capsys.readouterr().err
+    assert (minutes / "0.md").read_text().startswith("# Minutes")
+
+
+def test_the_compiled_network_equals_the_one_that_is_trained(minutes):
+    torch = pytest.importorskip("torch")
+    from hacseg.learning.student import Student
+
+    model = load_model(None)
+    lesson = next(iter(Curriculum(read_collections([str(minutes)], hacseg.Settings()), model, 0)))
+    is_unit = lesson.levels != PADDING_LEVEL
+    student = Student(model, np.arange(10), lesson.features[is_unit]).eval()
+    with torch.no_grad():
+        expected = np.minimum.accumulate(student(lesson)[0].sigmoid().numpy()[is_unit], axis=1)
+    documents = np.append(0, is_unit.sum(axis=1).cumsum()).astype(np.int32)
+    for each in (model, student.trained()):
+        pooled = pool(lesson.spans[is_unit], lesson.rows, each.vectors)
+        chances = heading_probabilities(each.network, documents, pooled, lesson.features[is_unit])
+        assert chances == pytest.approx(expected, abs=2e-3)
+
+
+def test_training_adapts_to_a_genre_and_says_so(minutes, tmp_path, capsys):
+    pytest.importorskip("torch")
+    for name in ("one.npz", "again.npz"):
+        assert main(["train", str(minutes), "--output", str(tmp_path / name), "--steps", "60"]) == 0
+        report = capsys.readouterr().out
+        assert "On the 6 documents held out, the new model beats" in report
+    assert (
+        load_model(str(tmp_path / "one.npz")).fingerprint
+        == load_model(str(tmp_path / "again.npz")).fingerprint
+    )
+    new, shipped = map(float, re.findall(r"mean F1 ([.\d]+) against ([.\d]+)\.", report)[0])
+    assert new > shipped + 0.15
