@@ -31,7 +31,7 @@ def dev_set(data, name):
     [
         ("wikipedia_en", False, 0.25, 0.58, 0.66),
         ("peps", False, 0.27, 0.54, 0.66),
-        ("pmc", False, 0.20, 0.57, 0.66),
+        ("pmc", False, 0.18, 0.58, 0.66),
         ("openstax", False, 0.28, 0.46, 0.60),
         ("wikipedia_de", False, 0.26, 0.55, 0.65),
         ("wikipedia_en", True, 0.26, 0.52, 0.60),

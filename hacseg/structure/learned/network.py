@@ -1,19 +1,30 @@
-"""The network: a layer per unit, one over neighbours, an LSTM each way, and three verdicts per gap."""
+"""The network: a layer per unit, one over neighbours, an LSTM each way, and verdicts per gap."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined, kernel
-from hacseg.structure.learned.lanes import LANES, load, multiply_add, spread, store
+from hacseg.compiled import in_place, inlined
+from hacseg.structure.learned.lanes import (
+    LANES,
+    aligned_empty,
+    clamped,
+    load,
+    multiply_add,
+    over,
+    spread,
+    store,
+    times,
+)
 
 ANY_HEADING, UPPER_HEADING, TOP_HEADING = range(3)  # the verdicts: of any level, 1 or 2, and 1
-HIDDEN, MEMORY = 96, 64  # the widths of the layers and of each LSTM
+HIDDEN, MEMORY, _GAP_WIDTH = 96, 64, 64  # the widths of a unit, of each LSTM and of a gap
 _TILE = 4  # rows multiplied at once
+_BLOCK, _DEPTH = 64, 128  # rows and inputs, so that the weights in use stay in the nearest cache
 
 
 class Network(NamedTuple):
-    """Matrices of shape (inputs, outputs), the outputs a multiple of `LANES`. Biases are one row."""
+    """Matrices of (inputs, outputs), the outputs a multiple of `LANES`. Biases are one row."""
 
     from_words: np.ndarray
     from_features: np.ndarray
@@ -34,14 +45,22 @@ class Network(NamedTuple):
     verdict_bias: np.ndarray
 
 
+class _State(NamedTuple):
+    """An LSTM's, with a row for each document."""
+
+    hidden: np.ndarray
+    cells: np.ndarray
+    gates: np.ndarray
+
+
 def network_shapes(pooled: int, features: int) -> dict[str, tuple[int, int]]:
     layers = [
         ((pooled, features, 1), HIDDEN),
         ((HIDDEN, HIDDEN, HIDDEN, 1), HIDDEN),
         ((HIDDEN, 1), 8 * MEMORY),
         ((MEMORY, MEMORY), 4 * MEMORY),
-        ((HIDDEN, 2 * MEMORY, 2 * MEMORY, 1), HIDDEN),
-        ((HIDDEN, 1), LANES),
+        ((HIDDEN, 2 * MEMORY, 2 * MEMORY, 1), _GAP_WIDTH),
+        ((_GAP_WIDTH, 1), LANES),
     ]
     shapes = [(size, outputs) for inputs, outputs in layers for size in inputs]
     return dict(zip(Network._fields, shapes, strict=True))
@@ -61,15 +80,17 @@ def heading_probabilities(
         (units, network.from_self),
         (np.abs(units - before), network.from_change),
     )
-    gates = _layer(network.gate_bias, (units, network.to_gates))
-    context = _remember(documents, gates, network.forward_memory, network.backward_memory)
+    context = _remember(network, documents, units)
     gaps = _rectified(
         network.gap_bias,
         (units, network.from_unit),
         (context, network.from_context),
         (_shifted(context, documents), network.from_context_before),
     )
-    return _probabilities(_layer(network.verdict_bias, (gaps, network.to_verdicts)))
+    verdicts = _layer(network.verdict_bias, (gaps, network.to_verdicts))
+    _squash(verdicts)
+    # A top-level heading is also an upper one, and that is also a heading.
+    return np.minimum.accumulate(verdicts[:, :3].clip(0, 1), axis=1, dtype=np.float64)
 
 
 def _shifted(values: np.ndarray, documents: np.ndarray) -> np.ndarray:
@@ -86,7 +107,7 @@ def _rectified(bias: np.ndarray, *products: tuple[np.ndarray, np.ndarray]) -> np
 
 
 def _layer(bias: np.ndarray, *products: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    out = np.empty((len(products[0][0]), bias.shape[1]), np.float32)
+    out = aligned_empty(len(products[0][0]), bias.shape[1])
     for index, (inputs, weights) in enumerate(products):
         _multiply(inputs, weights, out if index else bias, out)
     return out
@@ -94,112 +115,119 @@ def _layer(bias: np.ndarray, *products: tuple[np.ndarray, np.ndarray]) -> np.nda
 
 @in_place
 def _multiply(inputs: np.ndarray, weights: np.ndarray, addend: np.ndarray, out: np.ndarray) -> None:
-    """`out = inputs @ weights + addend`, each row summed in the same order whatever its place."""
+    """`out = inputs @ weights + addend`, each row summed in the same order whatever its place.
+
+    `addend` may be one row for all, or `out` itself.
+    """
+    for block in range(0, len(inputs), _BLOCK):
+        for start in range(0, len(weights), _DEPTH):
+            part, sums = weights[start : start + _DEPTH], out if start else addend
+            for column in range(0, weights.shape[1], LANES):
+                for row in range(block, min(block + _BLOCK, len(inputs)), _TILE):
+                    _multiply_tile(inputs, row, start, part, column, sums, out)
+
+
+@inlined
+def _multiply_tile(
+    inputs: np.ndarray,
+    first: int,
+    start: int,
+    weights: np.ndarray,
+    column: int,
+    addend: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`_TILE` rows by `LANES` columns. A short last tile repeats its final row."""
     last, last_addend = len(inputs) - 1, len(addend) - 1
-    for first in range(0, len(inputs), _TILE):
-        # A short last tile repeats its final row.
-        rows = (first, min(first + 1, last), min(first + 2, last), min(first + 3, last))
-        for column in range(0, weights.shape[1], LANES):
-            sum0, sum1 = (
-                load(addend, min(rows[0], last_addend), column),
-                load(addend, min(rows[1], last_addend), column),
-            )
-            sum2, sum3 = (
-                load(addend, min(rows[2], last_addend), column),
-                load(addend, min(rows[3], last_addend), column),
-            )
-            for inner in range(np.uint64(len(weights))):
-                weight = load(weights, inner, column)
-                sum0 = multiply_add(spread(inputs[np.uint64(rows[0]), inner]), weight, sum0)
-                sum1 = multiply_add(spread(inputs[np.uint64(rows[1]), inner]), weight, sum1)
-                sum2 = multiply_add(spread(inputs[np.uint64(rows[2]), inner]), weight, sum2)
-                sum3 = multiply_add(spread(inputs[np.uint64(rows[3]), inner]), weight, sum3)
-            store(out, rows[0], column, sum0)
-            store(out, rows[1], column, sum1)
-            store(out, rows[2], column, sum2)
-            store(out, rows[3], column, sum3)
+    rows = (first, min(first + 1, last), min(first + 2, last), min(first + 3, last))
+    sum0 = load(addend, min(rows[0], last_addend), column)
+    sum1 = load(addend, min(rows[1], last_addend), column)
+    sum2 = load(addend, min(rows[2], last_addend), column)
+    sum3 = load(addend, min(rows[3], last_addend), column)
+    for inner in range(np.uint64(len(weights))):
+        weight, place = load(weights, inner, column), np.uint64(start) + inner
+        sum0 = multiply_add(spread(inputs[np.uint64(rows[0]), place]), weight, sum0)
+        sum1 = multiply_add(spread(inputs[np.uint64(rows[1]), place]), weight, sum1)
+        sum2 = multiply_add(spread(inputs[np.uint64(rows[2]), place]), weight, sum2)
+        sum3 = multiply_add(spread(inputs[np.uint64(rows[3]), place]), weight, sum3)
+    store(out, rows[0], column, sum0)
+    store(out, rows[1], column, sum1)
+    store(out, rows[2], column, sum2)
+    store(out, rows[3], column, sum3)
 
 
-@kernel
-def _remember(
-    documents: np.ndarray, gates: np.ndarray, forward: np.ndarray, backward: np.ndarray
-) -> np.ndarray:
-    """Both LSTMs' outputs side by side, given the inputs' share of their gates."""
-    size = len(forward)
-    context = np.empty((len(gates), 2 * size), np.float32)
-    state, open_gates = np.empty((2, size), np.float32), np.empty((1, 4 * size), np.float32)
-    for direction, memory in enumerate((forward, backward)):
-        for document in range(len(documents) - 1):
-            start, end = documents[document], documents[document + 1]
-            state.fill(0)
-            for index in range(end - start):
-                unit = end - 1 - index if direction else start + index
-                _open_gates(gates, unit, 4 * size * direction, memory, state[0], open_gates)
-                _update(open_gates[0], state[0], state[1], context[unit, size * direction :])
+def _remember(network: Network, documents: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Both LSTMs' outputs side by side."""
+    gates = _layer(network.gate_bias, (units, network.to_gates))
+    context = aligned_empty(len(units), 2 * MEMORY)
+    longest_first = np.argsort(-np.diff(documents))
+    starts, ends = documents[longest_first], documents[longest_first + 1]
+    for direction, memory in enumerate((network.forward_memory, network.backward_memory)):
+        hidden, cells = np.zeros((2, len(starts), MEMORY), np.float32)
+        state = _State(hidden, cells, aligned_empty(len(starts), 4 * MEMORY))
+        _run_lstm(starts, ends, direction, gates, memory, state, context)
     return context
 
 
-@inlined
-def _open_gates(
+@in_place
+def _run_lstm(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    direction: int,
     gates: np.ndarray,
-    unit: int,
-    first: int,
     memory: np.ndarray,
-    hidden: np.ndarray,
-    out: np.ndarray,
+    state: _State,
+    context: np.ndarray,
 ) -> None:
-    """Add the last output's share to a unit's gates."""
-    for column in range(0, memory.shape[1], 4 * LANES):
-        sum0, sum1 = load(gates, unit, first + column), load(gates, unit, first + column + LANES)
-        sum2, sum3 = (
-            load(gates, unit, first + column + 2 * LANES),
-            load(gates, unit, first + column + 3 * LANES),
-        )
-        for inner in range(np.uint64(len(hidden))):
-            value = spread(hidden[inner])
-            sum0 = multiply_add(value, load(memory, inner, column), sum0)
-            sum1 = multiply_add(value, load(memory, inner, column + LANES), sum1)
-            sum2 = multiply_add(value, load(memory, inner, column + 2 * LANES), sum2)
-            sum3 = multiply_add(value, load(memory, inner, column + 3 * LANES), sum3)
-        store(out, 0, column, sum0)
-        store(out, 0, column + LANES, sum1)
-        store(out, 0, column + 2 * LANES, sum2)
-        store(out, 0, column + 3 * LANES, sum3)
+    """All documents step together, so that each step is one product of matrices."""
+    active = len(starts)
+    for step in range(ends[0] - starts[0]):
+        while ends[active - 1] - starts[active - 1] <= step:
+            active -= 1
+        for row in range(active):
+            unit = ends[row] - 1 - step if direction else starts[row] + step
+            for column in range(0, 4 * MEMORY, LANES):
+                store(state.gates, row, column, load(gates, unit, 4 * MEMORY * direction + column))
+        _multiply(state.hidden[:active], memory, state.gates, state.gates)
+        for row in range(active):
+            unit = ends[row] - 1 - step if direction else starts[row] + step
+            for axis in range(0, MEMORY, LANES):
+                store(context, unit, MEMORY * direction + axis, _update(state, row, axis))
 
 
 @inlined
-def _update(gates: np.ndarray, hidden: np.ndarray, cell: np.ndarray, out: np.ndarray) -> None:
-    size = np.uint64(len(hidden))
-    for axis in range(size):
-        added = _sigmoid(gates[axis]) * _tanh(gates[size + size + axis])
-        cell[axis] = _sigmoid(gates[size + axis]) * cell[axis] + added
-    for axis in range(size):
-        hidden[axis] = out[axis] = _sigmoid(gates[size + size + size + axis]) * _tanh(cell[axis])
+def _update(state: _State, row: int, axis: int) -> Any:
+    """One step of the LSTM for `LANES` axes, which gives their output."""
+    let_in = _sigmoid(load(state.gates, row, axis))
+    kept = _sigmoid(load(state.gates, row, MEMORY + axis))
+    new = _tanh(load(state.gates, row, 2 * MEMORY + axis))
+    let_out = _sigmoid(load(state.gates, row, 3 * MEMORY + axis))
+    cell = multiply_add(kept, load(state.cells, row, axis), times(let_in, new))
+    hidden = times(let_out, _tanh(cell))
+    store(state.cells, row, axis, cell)
+    store(state.hidden, row, axis, hidden)
+    return hidden
 
 
 @inlined
-def _tanh(value: float) -> float:
-    """Lambert's continued fraction, within 1e-4. Unlike the C library's, it vectorizes."""
-    value = min(max(value, np.float32(-4.97)), np.float32(4.97))
-    square = value * value
-    above = ((square + np.float32(378)) * square + np.float32(17325)) * square + np.float32(135135)
-    below = (
-        (np.float32(28) * square + np.float32(3150)) * square + np.float32(62370)
-    ) * square + np.float32(135135)
-    return value * above / below
+def _tanh(values: Any) -> Any:
+    """Lambert's continued fraction, within 1e-4."""
+    values = clamped(values, spread(-4.97), spread(4.97))
+    squares = times(values, values)
+    above, below = spread(1), spread(28)
+    for one, other in ((378, 3150), (17325, 62370), (135135, 135135)):
+        above = multiply_add(above, squares, spread(one))
+        below = multiply_add(below, squares, spread(other))
+    return over(times(values, above), below)
 
 
 @inlined
-def _sigmoid(value: float) -> float:
-    return np.float32(0.5) + np.float32(0.5) * _tanh(np.float32(0.5) * value)
+def _sigmoid(values: Any) -> Any:
+    half = spread(0.5)
+    return multiply_add(half, _tanh(times(half, values)), half)
 
 
-@kernel
-def _probabilities(verdicts: np.ndarray) -> np.ndarray:
-    """A top-level heading is also an upper one, and that is also a heading."""
-    chances = np.empty((len(verdicts), 3))
+@in_place
+def _squash(verdicts: np.ndarray) -> None:
     for gap in range(len(verdicts)):
-        ceiling = 1.0
-        for verdict in range(3):
-            chances[gap, verdict] = ceiling = min(ceiling, _sigmoid(verdicts[gap, verdict]))
-    return chances
+        store(verdicts, gap, 0, _sigmoid(load(verdicts, gap, 0)))
