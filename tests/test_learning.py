@@ -90,6 +90,7 @@ def test_evaluate_reads_headed_and_labelled_files(minutes, tmp_path, capsys):
         "sections": [{"start": 4, "level": 1}],
     }
     (tmp_path / "tiny.jsonl").write_text(json.dumps(row))
+    (minutes / "package.json").write_text("{}")
     assert main(["evaluate", str(minutes), str(tmp_path / "tiny.jsonl"), "--json"]) == 0
     headed, labelled = map(json.loads, capsys.readouterr().out.splitlines())
     assert (headed["documents"], labelled["documents"]) == (30, 1)

@@ -34,6 +34,8 @@ def read_collections(paths: Iterable[str], settings: Settings) -> Collections:
         if not path.exists():
             raise InputError(f"there is no file or folder {path}")
         for file in list_files(path) if path.is_dir() else [path]:
+            if file != path and file.suffix.lower() == ".json":
+                continue  # folders of documents often hold settings and the like
             if (settings.format or format_of(file)) == "jsonl":
                 name = file.name.lower().removesuffix(".gz").rpartition(".")[0] or file.name
                 name = re.sub(r"[-_]\d+$", "", name)  # the shards of one collection
