@@ -116,11 +116,11 @@ def test_colons_in_names(spark, tmp_path):
 
 
 def test_bad_rows_and_files_are_rejects(spark, tmp_path, address):
-    invalid = pa.array([b"\xff", b"fine", b"no id"]).view(pa.string())
+    invalid = pa.array([b"\xff", b"p2", None]).view(pa.string())
     write(
         tmp_path,
         {
-            "a.parquet": {"id": ["p1", "p2", None], "text": invalid, "year": [1, 2, 3]},
+            "a.parquet": {"id": invalid, "text": ["bad id", "fine", "no id"], "year": [1, 2, 3]},
             "b.parquet": {"id": [7.0], "text": ["seven"]},
             "broken.parquet": b"PAR1 and no more",
             "c.jsonl": jsonl({"id": 10**25 + 1, "Text": "json", "year": 4}) + "{oops\n",
@@ -131,7 +131,7 @@ def test_bad_rows_and_files_are_rejects(spark, tmp_path, address):
     texts, rejects = split(read(spark, address(tmp_path), metadata_columns=("year",)))
     assert texts == {"p2": "fine", "7": "seven", str(10**25 + 1): "json", "c2": "csv"}
     assert [(source, doc_id, reason[:21]) for source, doc_id, reason in rejects] == [
-        ("a.parquet", "p1", "invalid UTF-8"),
+        ("a.parquet", None, "invalid UTF-8"),
         ("a.parquet", None, "no id"),
         ("broken.parquet", None, "a broken Parquet file"),
         ("c.jsonl", None, "line 2: not valid JSO"),

@@ -38,7 +38,7 @@ def read_collections(paths: Iterable[str], settings: Settings) -> Collections:
                 continue  # folders of documents often hold settings and the like
             if (settings.format or format_of(file)) == "jsonl":
                 name = file.name.lower().removesuffix(".gz").rpartition(".")[0] or file.name
-                name = re.sub(r"[-_]\d+$", "", name)  # the shards of one collection
+                name = re.sub(r"_\d+$", "", name)  # the shards of one collection
                 documents = list(read_json_lines(file, _language_in(name) or language))
             else:
                 name, documents = path.resolve().name, _read_headed(file, language, settings)

@@ -52,7 +52,7 @@ def best_phrase(
         word = found[index]
         before, before_score = _reach(wording, found[:count], word, -1, section)
         after, after_score = _reach(wording, found[:count], word, 1, section)
-        ends_well = _is_nominal(wording, word + after)
+        ends_well = _is_nominal(wording, word + after, section)
         score = (1 + before_score + after_score) * (1.0 if ends_well else 0.2) / (2 + index)
         size = wording.words.ends[word + after] - wording.words.starts[word - before]
         if score > best_score and size <= _LONGEST:
@@ -86,10 +86,11 @@ def _reach(
             break
         repeats = _repeats(wording, occurrences, neighbour - word, neighbour, section)
         is_usual = repeats > 1 and 2 * repeats >= len(occurrences)
-        if not (hyphenated or _belongs(wording, word, neighbour, is_usual, overlaps)):
+        belongs = is_usual if overlaps else _belongs(wording, word, neighbour, is_usual, section)
+        if not (hyphenated or belongs):
             break
         score += (repeats - 1) + 0.3 * (distance == 1) - 0.3 * (distance > 1) - 0.4 * hyphenated
-        if hyphenated or step < 0 or _is_nominal(wording, neighbour):
+        if hyphenated or step < 0 or _is_nominal(wording, neighbour, section):
             taken, taken_score = distance, score
     return taken, taken_score
 
@@ -110,10 +111,10 @@ def _repeats(
 
 
 @inlined
-def _belongs(wording: Wording, word: int, neighbour: int, is_usual: bool, overlaps: bool) -> bool:
+def _belongs(
+    wording: Wording, word: int, neighbour: int, is_usual: bool, section: tuple[int, int]
+) -> bool:
     """Whether a neighbour is part of the keyword's noun phrase or name."""
-    if overlaps:
-        return is_usual
     own, other = wording.word_spellings[word], wording.word_spellings[neighbour]
     spellings = wording.spellings
     idf = wording.term_idf[wording.word_terms[neighbour]]
@@ -127,15 +128,17 @@ def _belongs(wording: Wording, word: int, neighbour: int, is_usual: bool, overla
         return False  # what follows a plural is mostly a verb, as in "mites breed"
     if word_class == UNKNOWN:
         return is_usual and spellings.lengths[other] > 3
-    fits = _is_nominal(wording, neighbour) or (word_class == ADJECTIVE and neighbour < word)
+    fits = _is_nominal(wording, neighbour, section) or (
+        word_class == ADJECTIVE and neighbour < word
+    )
     return fits and (is_usual or idf > _VAGUE_IDF)
 
 
 @inlined
-def _is_nominal(wording: Wording, word: int) -> bool:
+def _is_nominal(wording: Wording, word: int, section: tuple[int, int]) -> bool:
     """Whether a word is a noun. A verb after an adjective is one, as in "solar eclipse"."""
     classes, spellings = wording.spellings.classes, wording.word_spellings
-    if classes[spellings[word]] == VERB and word:
+    if classes[spellings[word]] == VERB and word > section[0]:
         is_next = wording.words.starts[word] == wording.words.ends[word - 1] + 1
         return is_next and classes[spellings[word - 1]] == ADJECTIVE
     return UNKNOWN <= classes[spellings[word]] <= PLURAL

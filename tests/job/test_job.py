@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import duckdb
 import nights
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -167,6 +168,17 @@ def test_an_input_of_mostly_rejects_publishes_nothing(spark, story, tmp_path):
         nights.run(input, tmp_path / "out", idf=story.outputs[0].path)
     with pytest.raises(hacseg.HacsegError, match="no finished run"):
         hacseg.open_output(tmp_path / "out")
+
+
+def test_invalid_utf8_in_parquet_is_a_reject_and_a_taken_name_gets_a_prefix(spark, tmp_path):
+    texts = pa.array([b"Bees.", b"\xff", b"Ships."]).view(pa.string())
+    table = pa.table({"id": list("abc"), "text": texts, "source": list("xyz")})
+    pq.write_table(table, tmp_path / "in.parquet")
+    output = nights.run(tmp_path / "in.parquet", tmp_path / "out", metadata_columns=["source"])
+    assert output.table("rejects").to_pylist() == [
+        {"source": "in.parquet", "doc_id": "b", "reason": "the text is not valid UTF-8"}
+    ]
+    assert sorted(output.table("segments")["metadata_source"].to_pylist()) == ["x", "z"]
 
 
 def test_the_first_pass_alone_prunes_as_the_api_does(spark, tmp_path):
