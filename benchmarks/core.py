@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 
 import hacseg
-from benchmarks.corpus import articles
+from benchmarks.corpus import articles, each_article
 
 METHODS = ("learned", "paper")
 PEER_MB = 4
@@ -109,10 +109,9 @@ def report_speeds(arguments):
 def one_document(data, method, kind, size):
     """CPU seconds and peak MB, in a process of its own."""
     if kind.endswith("paragraphs"):
-        with gzip.open(data / "dev" / "wikipedia_en.jsonl.gz") as lines:
-            units = [unit for line in lines for unit in json.loads(line)["units"]]
-        units = units[5:6] if kind.startswith("identical") else units
-        text = "\n\n".join(itertools.islice(itertools.cycle(units), size))
+        units = (unit for _, some in each_article(data) for unit in some)
+        units = itertools.repeat(next(units)) if kind.startswith("identical") else units
+        text = "\n\n".join(itertools.islice(units, size))
     else:
         text = (
             "Start" + {"spaces": " ", "blank lines": "\n", "letters of one word": "y"}[kind] * size

@@ -19,11 +19,14 @@ _GROUPS_PER_FILE = 8
 _LETTERS = str.maketrans("0123456789", "aeioubdkmt")
 
 
-def articles(data: Path) -> list[tuple[str, list[str]]]:
-    found = []
+def each_article(data: Path) -> Iterator[tuple[str, list[str]]]:
     for path in sorted(data.glob("train/wikipedia_en_*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
-            found += [(article["id"], article["units"]) for article in map(json.loads, lines)]
+            yield from ((article["id"], article["units"]) for article in map(json.loads, lines))
+
+
+def articles(data: Path) -> list[tuple[str, list[str]]]:
+    found = list(each_article(data))
     if not found:
         raise SystemExit(f"no train/wikipedia_en_*.jsonl.gz in {data}")
     return found

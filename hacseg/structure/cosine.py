@@ -1,24 +1,26 @@
 """The paper's proximity test (equations 2 and 3), kept up to date while segments merge.
 
-A segment's vector is the live entries of its units. Each is linked to the same term's live
-entries before and after it, so a merge only walks the smaller side of each product.
+A segment's vector is one live entry for each of its terms, linked to that term's live entries in
+the segments before and after it. So a merge only walks the smaller side of each product.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined, kernel
 from hacseg.text.terms import Entries, Terms
 
 
 class Vectors(NamedTuple):
-    """Segments are named by their first unit. An entry that was merged away has weight 0."""
+    """Segments are named by their first unit."""
 
     offsets: np.ndarray  # per unit, its first entry
     weights: np.ndarray
     previous: np.ndarray
     following: np.ndarray  # one longer, as a place for links to entry -1
+    live: np.ndarray  # the entries that another segment may share
+    windows: np.ndarray  # per segment, the start and end of its own among `live`
     squares: np.ndarray  # per segment, its length squared
     products: np.ndarray  # per segment, its dot product with the one before
 
@@ -36,12 +38,28 @@ def term_weights(terms: Terms) -> np.ndarray:
     return weights
 
 
-@kernel
 def unit_vectors(entries: Entries, weight_of_term: np.ndarray) -> Vectors:
     """One vector per unit, each entry weighing its count times its term's weight."""
-    size, unit_count = len(entries.terms), len(entries.offsets) - 1
-    weights, following = np.zeros(size + 1), np.full(size + 1, -1, np.int32)
-    squares, products = np.zeros(unit_count), np.zeros(unit_count)
+    # Made by numpy, which asks for huge pages: a book's links lead all over these arrays.
+    size, unit_count = len(entries.terms) + 1, len(entries.offsets) - 1
+    vectors = Vectors(
+        entries.offsets,
+        np.zeros(size),
+        np.append(entries.previous, np.int32(-1)),
+        np.full(size, -1, np.int32),
+        np.empty(size, np.int32),
+        np.empty((unit_count, 2), np.int32),
+        np.empty(unit_count),
+        np.empty(unit_count),
+    )
+    _fill_vectors(vectors, entries, weight_of_term)
+    return vectors
+
+
+@in_place
+def _fill_vectors(vectors: Vectors, entries: Entries, weight_of_term: np.ndarray) -> None:
+    _, weights, previous, following, live, windows, squares, products = vectors
+    unit_count = len(squares)
     for unit in range(unit_count):
         neighbour_start = entries.offsets[max(unit - 1, 0)]
         square = product = 0.0
@@ -53,10 +71,12 @@ def unit_vectors(entries: Entries, weight_of_term: np.ndarray) -> Vectors:
             square += weight * weight
             product += weight * weights[earlier] * (earlier >= neighbour_start)
         squares[unit], products[unit] = square, product
-    previous = np.empty(size + 1, np.int32)
-    for entry in range(size):
-        previous[entry] = entries.previous[entry]
-    return Vectors(entries.offsets, weights, previous, following, squares, products)
+    for unit in range(unit_count):
+        windows[unit, 0] = count = entries.offsets[unit]
+        for entry in range(np.uint64(entries.offsets[unit]), np.uint64(entries.offsets[unit + 1])):
+            live[np.uint64(count)] = entry
+            count += (previous[entry] >= 0) | (following[entry] >= 0)
+        windows[unit, 1] = count
 
 
 @inlined
@@ -69,53 +89,65 @@ def cosine(vectors: Vectors, left: int, right: int) -> float:
 @inlined
 def join(vectors: Vectors, before: int, left: int, right: int, end: int, after: int) -> None:
     """Merge the segments `left:right` and `right:end`, between `before:left` and `end:after`."""
-    offsets = vectors.offsets
     if before < left:
-        vectors.products[left] += _product_across(
-            vectors, offsets[before], offsets[left], offsets[right], offsets[end]
-        )
+        vectors.products[left] += _product_across(vectors, before, left, right, end)
     if end < after:
-        vectors.products[end] += _product_across(
-            vectors, offsets[left], offsets[right], offsets[end], offsets[after]
-        )
+        vectors.products[end] += _product_across(vectors, left, right, end, after)
     vectors.squares[left] += vectors.squares[right] + 2 * vectors.products[right]
-    if offsets[right] - offsets[left] <= offsets[end] - offsets[right]:
-        _absorb(
-            vectors, vectors.following, offsets[left], offsets[right], offsets[right], offsets[end]
-        )
+    windows, offsets = vectors.windows, vectors.offsets
+    if _size(vectors, left) <= _size(vectors, right):
+        places = range(windows[left, 1] - 1, windows[left, 0] - 1, -1)
+        others = offsets[right], offsets[end]
+        start = _absorb(vectors, vectors.following, places, others, windows[right, 0] - 1) + 1
+        windows[left, 0], windows[left, 1] = start, windows[right, 1]
     else:
-        _absorb(
-            vectors, vectors.previous, offsets[right], offsets[end], offsets[left], offsets[right]
-        )
+        places = range(windows[right, 0], windows[right, 1], 1)
+        others = offsets[left], offsets[right]
+        windows[left, 1] = _absorb(vectors, vectors.previous, places, others, windows[left, 1])
+
+
+@inlined
+def _size(vectors: Vectors, segment: int) -> int:
+    return vectors.windows[segment, 1] - vectors.windows[segment, 0]
 
 
 @inlined
 def _product_across(vectors: Vectors, first: int, middle: int, last: int, end: int) -> float:
-    """The dot product of the entries `first:middle` and `last:end`, with one segment between."""
-    if middle - first <= end - last:
-        links, start, stop, low, high = vectors.following, first, middle, last, end
+    """The dot product of the segments `first:middle` and `last:end`, with one between them."""
+    offsets, weights, product = vectors.offsets, vectors.weights, 0.0
+    if _size(vectors, first) <= _size(vectors, last):
+        links, walked, low, high = vectors.following, first, offsets[last], offsets[end]
     else:
-        links, start, stop, low, high = vectors.previous, last, end, first, middle
-    weights, product = vectors.weights, 0.0
-    for entry in range(np.uint64(start), np.uint64(stop)):
+        links, walked, low, high = vectors.previous, last, offsets[first], offsets[middle]
+    between, beyond = offsets[middle], offsets[last]
+    for place in range(
+        np.uint64(vectors.windows[walked, 0]), np.uint64(vectors.windows[walked, 1])
+    ):
+        entry = np.uint64(vectors.live[place])
         other = links[entry]
-        beyond = links[other]
-        other = beyond if (other >= middle) & (other < last) else other
+        further = links[other]
+        other = further if (other >= between) & (other < beyond) else other
         product += weights[entry] * weights[other] * ((other >= low) & (other < high))
     return product
 
 
 @inlined
 def _absorb(
-    vectors: Vectors, links: np.ndarray, start: int, stop: int, low: int, high: int
-) -> None:
-    """Move the entries `start:stop` into those of the same terms among `low:high`."""
+    vectors: Vectors, links: np.ndarray, places: range, others: tuple[int, int], free: int
+) -> int:
+    """Add the entries at `places` to those of the same terms within `others`.
+
+    The rest move up to their new segment's window, from `free` on; gives the next free place.
+    """
     weights, previous, following = vectors.weights, vectors.previous, vectors.following
-    for entry in range(np.uint64(start), np.uint64(stop)):
+    for place in places:
+        entry = np.uint64(vectors.live[np.uint64(place)])
         other = links[entry]
-        if (other >= low) & (other < high):
-            weights[other] += weights[entry]
-            weights[entry] = 0
+        if (other >= others[0]) & (other < others[1]):
+            weights[np.uint64(other)] += weights[entry]
             following[previous[entry]] = following[entry]
             previous[following[entry]] = previous[entry]
-            previous[entry] = following[entry] = -1
+        else:
+            vectors.live[np.uint64(free)] = entry
+            free += places.step
+    return free

@@ -10,7 +10,7 @@ from hacseg.text.units import Units
 from hacseg.text.vocabulary import Spellings
 from hacseg.text.words import Words
 
-_OCCURRENCES, _SEARCHED = 6, 400  # of the keyword are looked at, within this many words
+_OCCURRENCES, _SEARCHED = 4, 300  # of the keyword are looked at, within this many words
 _REACH = 2  # words on either side of the keyword
 _UNSPACED_REACH = 5  # characters
 _LONGEST, _MOST_DIGITS = 100, 4  # bytes

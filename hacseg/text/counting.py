@@ -8,7 +8,7 @@ from hacseg.settings import Settings
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.blocks import blocks_of, visible_words
 from hacseg.text.buffers import extended, string_offsets, strings_of
-from hacseg.text.hashing import KeyTable, hash_spans, hash_strings
+from hacseg.text.hashing import KeyTable, hash_strings
 from hacseg.text.words import normalized, spellings_at, word_array
 
 # The empty word, which every document holds, carries the number of documents.
@@ -56,7 +56,7 @@ class _LanguageCounter:
     def add(self, batch: pa.RecordBatch) -> None:
         texts = strings_of(batch["text"])
         words = visible_words(texts, blocks_of(texts, batch["blocks"]))
-        spellings, firsts = self.spellings.add(hash_spans(texts.data, words.starts, words.ends))
+        spellings, firsts = self.spellings.add_spans(texts.data, words.starts, words.ends)
         if len(firsts):
             candidates = word_array(normalized(spellings_at(texts, words, firsts)))
             numbers, new = self.words.add(hash_strings(candidates))

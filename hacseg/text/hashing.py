@@ -10,6 +10,7 @@ from hacseg.compiled import in_place, inlined, kernel
 from hacseg.text.buffers import strings_of
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_KEYS_AT_ONCE = 1024  # few enough to stay in the nearest cache
 # Row n keeps the first n of sixteen bytes. Nearly every word is hashed without a branch.
 _MASKS = (np.tri(17, 16, -1, np.uint8) * np.uint8(255)).view("<u8")
 
@@ -98,18 +99,26 @@ class KeyTable:
 
     def add(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each key's number, and the positions in `keys` at which new ones first appear."""
-        numbers = _glance(self._slots, keys)
-        missed = np.flatnonzero(numbers < 0)
-        firsts, known, done = np.empty(len(missed), np.int32), self.size, 0
+        numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+        known, done = self.size, 0
         while True:
-            added = firsts[self.size - known :]
-            passed, self.size = _add(self._slots, self.size, keys, missed[done:], numbers, added)
-            done += passed
-            if done == len(missed):
+            done, self.size = _add(
+                self._slots, self.size, keys, done, numbers, firsts[self.size - known :]
+            )
+            if done == len(keys):
                 return numbers, firsts[: self.size - known]
             larger = empty_slots(self.size)
             _move(self._slots, larger)
             self._slots = larger
+
+    def add_spans(
+        self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `add` for the keys of some spans, and faster where most are known."""
+        numbers = _glance(self._slots, data, starts, ends)
+        missed = np.flatnonzero(numbers < 0)
+        numbers[missed], firsts = self.add(hash_spans(data, starts[missed], ends[missed]))
+        return numbers, missed[firsts]
 
 
 @kernel
@@ -121,15 +130,22 @@ def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _glance(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _glance(
+    slots: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
     """The numbers of the keys that sit in their first slot, and -1 for the others.
 
     With no branch to wait for, the processor overlaps the cache misses.
     """
-    numbers, last = np.empty(len(keys), np.int32), np.uint64(len(slots) - 1)
-    for index in range(np.uint64(len(keys))):
-        slot = keys[index] & last
-        numbers[index] = np.int64(slots[slot, 1]) * (slots[slot, 0] == keys[index]) - 1
+    numbers, last = np.empty(len(starts), np.int32), np.uint64(len(slots) - 1)
+    keys = np.empty(_KEYS_AT_ONCE, np.uint64)
+    for first in range(0, len(starts), _KEYS_AT_ONCE):
+        start, count = np.uint64(first), np.uint64(min(_KEYS_AT_ONCE, len(starts) - first))
+        for index in range(count):
+            keys[index] = hash_span(data, starts[start + index], ends[start + index])
+        for index in range(count):
+            slot = keys[index] & last
+            numbers[start + index] = np.int64(slots[slot, 1]) * (slots[slot, 0] == keys[index]) - 1
     return numbers
 
 
@@ -138,23 +154,22 @@ def _add(
     slots: np.ndarray,
     size: int,
     keys: np.ndarray,
-    positions: np.ndarray,
+    done: int,
     numbers: np.ndarray,
     firsts: np.ndarray,
 ) -> tuple[int, int]:
-    """Number the keys at `positions` until the slots are half full; give how many, and the size."""
+    """Number `keys[done:]` until the slots are half full; give how far it got, and the size."""
     known = size
-    for passed in range(len(positions)):
-        index = positions[passed]
+    for index in range(done, len(keys)):
         slot = _slot_of(slots, keys[index])
         if not slots[slot, 1]:
             if 2 * size >= len(slots):
-                return passed, size
+                return index, size
             firsts[size - known] = index
             size += 1
             slots[slot, 0], slots[slot, 1] = keys[index], size
         numbers[index] = np.int64(slots[slot, 1]) - 1
-    return len(positions), size
+    return len(keys), size
 
 
 @in_place

@@ -6,7 +6,7 @@ import numpy as np
 
 from hacseg.text.buffers import Strings, extended
 from hacseg.text.frequencies import general_frequencies
-from hacseg.text.hashing import KeyTable, hash_spans, hash_strings
+from hacseg.text.hashing import KeyTable, hash_strings
 from hacseg.text.idf import Idf
 from hacseg.text.languages import ENGLISH, stems_of
 from hacseg.text.naming import naming_weights
@@ -43,7 +43,7 @@ class Vocabulary:
 
     def identify(self, texts: Strings, words: Words) -> np.ndarray:
         """The spelling number of each word."""
-        numbers, firsts = self._spelling_table.add(hash_spans(texts.data, words.starts, words.ends))
+        numbers, firsts = self._spelling_table.add_spans(texts.data, words.starts, words.ends)
         if len(firsts):
             new = self._describe(spellings_at(texts, words, firsts))
             columns = zip(self.spellings, new, strict=True)

@@ -93,13 +93,13 @@ def _write_surface(
                 capitals += capitalized[np.uint64(spellings[word])]
             for word in range(first_word, min(first_word + 3, end_word)):
                 opening_capitals += capitalized[spellings[word]]
-            for word in range(first_word, end_word):
+            digits, stops, commas, brackets = _count_marks(data, start, end)
+            for word in range(first_word, end_word if digits >= 4 else first_word):
                 following = word_starts[word + 1] if word + 1 < end_word else end
                 if following - word_ends[word] > 4:
                     year, year_at = _year_at(data, word_ends[word], following), word - first_word
                     if year:
                         break
-            digits, stops, commas, brackets = _count_marks(data, start, end)
             per_word = np.float32(1 / (end_word - first_word + 3))
             elapsed = year - last_year if year and last_year else 0
             values = (

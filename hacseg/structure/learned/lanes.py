@@ -81,6 +81,19 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring `matrix[row, column]` into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, matrix, *arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read; keep near; data
+
+    return types.void(matrix, types.intp, types.intp), generate
+
+
+@intrinsic
 def spread(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 

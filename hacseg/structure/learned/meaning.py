@@ -4,7 +4,17 @@ import numpy as np
 
 from hacseg.compiled import in_place, inlined, kernel
 from hacseg.structure.learned.cohesion import DECAYS, OPENING_WORDS, REACHES, Products
-from hacseg.structure.learned.lanes import LANES, load, multiply_add, spread, store, times, total
+from hacseg.structure.learned.lanes import (
+    LANES,
+    aligned_empty,
+    load,
+    multiply_add,
+    prefetch,
+    spread,
+    store,
+    times,
+    total,
+)
 from hacseg.text.units import Units
 
 PARTS = 5
@@ -12,6 +22,7 @@ TOPIC_WIDTH, CUE_WIDTH = 96, 32  # a vector's fixed axes, then those that traini
 WIDTH = TOPIC_WIDTH + CUE_WIDTH
 VECTOR_STEP = 1 / 64  # models hold their vectors as whole numbers of this
 _CLOSING_WORDS = 6
+_AHEAD = np.uint64(24)  # words; a rare word's vector takes that long to arrive from memory
 
 
 def quantized(vectors: np.ndarray) -> np.ndarray:
@@ -34,16 +45,24 @@ def span_scale(start: int, end: int) -> float:
     return np.float32(1) / (root * np.sqrt(root))
 
 
-@kernel
 def pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """The scaled sum of each span's vectors, of shape (units, PARTS * WIDTH)."""
-    pooled, one = np.empty((len(spans), PARTS * WIDTH), np.float32), spread(1)
+    pooled = aligned_empty(len(spans), PARTS * WIDTH)
+    _pool(spans, rows, vectors, pooled)
+    return pooled
+
+
+@in_place
+def _pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray, pooled: np.ndarray) -> None:
+    one, last = spread(1), np.uint64(len(rows) - 1)
     for unit in range(len(spans)):
         for part in range(PARTS):
             start, end = spans[unit, part, 0], spans[unit, part, 1]
             first = second = third = fourth = spread(0)
             for word in range(np.uint64(start), np.uint64(end)):
                 row = rows[word]
+                prefetch(vectors, rows[min(word + _AHEAD, last)], 0)
+                prefetch(vectors, rows[min(word + _AHEAD, last)], 2 * LANES)
                 first = multiply_add(one, load(vectors, row, 0), first)
                 second = multiply_add(one, load(vectors, row, LANES), second)
                 third = multiply_add(one, load(vectors, row, 2 * LANES), third)
@@ -53,7 +72,6 @@ def pool(spans: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray
             store(pooled, unit, column + LANES, times(scale, second))
             store(pooled, unit, column + 2 * LANES, times(scale, third))
             store(pooled, unit, column + 3 * LANES, times(scale, fourth))
-    return pooled
 
 
 @in_place
