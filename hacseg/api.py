@@ -42,8 +42,14 @@ def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> S
         raise InputError("the text is not valid Unicode: it holds a lone surrogate") from error
     batch = batch.append_column("doc_id", batch_of([Document(doc_id)])["text"])
     batch = conformed(batch.append_column("language", word_array([language])))
-    rows = structure_tables(batch, segmenter.outline(batch, language), settings.method, SCHEMAS)
-    return Segmentation(document.text, rows["documents"], rows["outline"], settings, segmenter.idf)
+    return segment_row(batch, document.text, segmenter)
+
+
+def segment_row(row: pa.RecordBatch, text: str, segmenter: Segmenter) -> Segmentation:
+    """One screened input row, whose text is `text`."""
+    settings, outlined = segmenter.settings, segmenter.outline(row, row["language"][0].as_py())
+    rows = structure_tables(row, outlined, settings.method, SCHEMAS)
+    return Segmentation(text, rows["documents"], rows["outline"], settings, segmenter.idf)
 
 
 def segment_batch(

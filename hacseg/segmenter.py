@@ -73,7 +73,7 @@ class Segmenter:
         clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
         return outline_batch(batch, analysis, clustering, headings, self.settings)
 
-    def rows(
+    def _rows(
         self, batch: pa.RecordBatch, outlined: Outlined, schemas: dict[str, pa.Schema]
     ) -> dict[str, pa.RecordBatch]:
         rows = structure_tables(batch, outlined, self.settings.method, schemas)
@@ -90,7 +90,7 @@ class Segmenter:
         self, batch: pa.RecordBatch, schemas: dict[str, pa.Schema]
     ) -> dict[str, pa.RecordBatch]:
         results = [
-            self.rows(rows, self.outline(rows, language), schemas)
+            self._rows(rows, self.outline(rows, language), schemas)
             for language, rows in by_language(batch)
         ]
         if len(results) > 1:

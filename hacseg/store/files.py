@@ -4,15 +4,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from hacseg.api import segment_document
+from hacseg.api import segment_document, segment_row
 from hacseg.errors import InputError
 from hacseg.formats import format_of, read_file
-from hacseg.schemas import SCHEMAS
 from hacseg.segmentation import Segmentation
 from hacseg.segmenter import Segmenter
 from hacseg.settings import ROW_FORMATS, JobSettings, Settings
-from hacseg.tables import structure_tables
-from hacseg.text.batches import by_language, screened
+from hacseg.text.batches import screened
 from hacseg.text.idf import Idf
 
 
@@ -50,11 +48,7 @@ def _segment_rows(path: str, segmenter: Segmenter, job: JobSettings) -> Iterator
             name = path if reject["doc_id"] is None else f"{path}, id {reject['doc_id']!r}"
             print(f"hacseg: {name}: {reject['reason']}", file=sys.stderr)
         for index in range(len(accepted)):
-            [(language, row)] = by_language(accepted.slice(index, 1))
-            rows = structure_tables(row, segmenter.outline(row, language), settings.method, SCHEMAS)
-            text = row["text"][0].as_py()
-            yield Segmentation(
-                text, rows["documents"], rows["outline"], settings, lambda: segmenter.idf
-            )
+            row = accepted.slice(index, 1)
+            yield segment_row(row, row["text"][0].as_py(), segmenter)
     if rejected:
         raise InputError(f"{rejected:,} of its rows could not be segmented")
