@@ -7,7 +7,7 @@ from hacseg.schemas import SCHEMAS
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark import changes
 from hacseg.spark.fresh import StackedRows, WrittenRows
-from hacseg.spark.keys import id_list
+from hacseg.spark.keys import are_few, id_list
 from hacseg.spark.ledger import Ledger
 from hacseg.spark.snapshot import Previous
 from hacseg.spark.sources.frames import named
@@ -39,7 +39,7 @@ class Assembly:
 
     def segment(self, rows: DataFrame) -> None:
         ledger = self._ledger
-        self._fresh.add(ledger.without_unchanged(rows) if ledger and self._carry else rows)
+        self._fresh.add(rows)
         unchanged = ledger.tally.unchanged if ledger and self._carry else 0
         accepted, rejects = self._sizes["documents"].rows + unchanged, self._sizes["rejects"].rows
         self.accounted_for = accepted + rejects
@@ -62,51 +62,72 @@ class Assembly:
 
     def tables(self, cores: int) -> dict[str, DataFrame]:
         """The rows that are left for Spark to write, the largest table first."""
-        in_place, fresh = self._fresh.finish(), self._fresh.table
+        names = sorted(SCHEMAS, key=lambda name: -self._sizes[name].bytes)
+        fresh = {name: self._fresh.table(name) for name in names}
+        more = self._from_last_run(fresh, cores)
+        in_place = self._fresh.finish()
         self.counts |= in_place
-        names = sorted(SCHEMAS.keys() - in_place, key=lambda name: -self._sizes[name].bytes)
-        tables = {name: _sized(fresh(name), self._sizes[name].bytes, cores) for name in names}
-        if not (self._previous and self._ledger):
-            if "changes" not in in_place:
-                ids = sum(self._sizes[table].rows for table, _ in KINDS.values())
-                tables["changes"] = _sized(changes.all_added(fresh), ids * _CHANGE_BYTES, cores)
-            return tables
-        if self._ledger.tally.kept_stale:
-            stale = self._ledger.kept_rejects().coalesce(1)
-            tables["rejects"] = stale if in_place else tables["rejects"].union(stale)
-        if self._carry:
-            return self._with_carried(tables, self._previous, self._ledger)
-        return tables | {"changes": self._differences(self._previous, self._previous.table)}
-
-    def _with_carried(
-        self, fresh: dict[str, DataFrame], previous: Previous, ledger: Ledger
-    ) -> dict[str, DataFrame]:
-        superseded = ledger.superseded(self._spoiled)
-        carried = {
-            name: previous.table(name).join(superseded, "doc_id", "left_anti")
-            for name in fresh
-            if name != "rejects" and previous.commit["counts"][name]
+        if "changes" not in in_place.keys() | more:
+            ids = sum(self._sizes[table].rows for table, _ in KINDS.values())
+            more["changes"] = _sized(changes.all_added(fresh), ids * _CHANGE_BYTES, cores)
+        tables = {
+            name: _sized(fresh[name], self._sizes[name].bytes, cores)
+            for name in names
+            if name not in in_place and (self._sizes[name].rows or name not in more)
         }
-        differences = self._differences(
-            previous, lambda name: previous.table(name).join(superseded, "doc_id", "left_semi")
-        )
-        if amended := ledger.tally.renamed + self.counts["stale"]:
+        return tables | {
+            name: rows.union(tables[name]) if name in tables else rows
+            for name, rows in more.items()
+        }
+
+    def _from_last_run(self, fresh: changes.Tables, cores: int) -> dict[str, DataFrame]:
+        """The carried rows that are not in place, the stale documents' rejects, and `changes`."""
+        previous, ledger = self._previous, self._ledger
+        if not (previous and ledger):
+            return {}
+        tables = {"rejects": ledger.kept_rejects().coalesce(1)} if ledger.tally.kept_stale else {}
+        if not self._carry:
+            old = {table: previous.table(table) for table, _ in KINDS.values()}
+            return tables | {"changes": self._differences(previous, old, fresh)}
+        amended = ledger.tally.renamed + self.counts["stale"]
+        carried, old = self._carried(previous, ledger, cores, amended > 0)
+        differences = self._differences(previous, old, fresh)
+        if amended:
             amendments = ledger.amendments(self._spoiled)
             carried["documents"] = _amended(carried["documents"], id_list(amendments, amended))
             moved = changes.listed(amendments, "document", "moved")
             differences = differences.union(
                 moved.coalesce(1 + amended * _CHANGE_BYTES // _FILE_BYTES)
             )
-        whole = {
-            name: rows.union(fresh[name]) if self._sizes[name].rows else rows
-            for name, rows in carried.items()
-        }
-        return fresh | whole | {"changes": differences}
+        return tables | carried | {"changes": differences}
 
-    def _differences(self, previous: Previous, old: changes.Tables) -> DataFrame:
+    def _carried(
+        self, previous: Previous, ledger: Ledger, cores: int, amends_documents: bool
+    ) -> tuple[dict[str, DataFrame], changes.Tables]:
+        """The last run's rows that Spark has to copy, and those that are superseded.
+
+        On a local disk pyarrow does the copying, at a fraction of the JVM's cost.
+        """
+        superseded = ledger.superseded(self._spoiled)
+        names = [name for name in SCHEMAS if name != "rejects"]
+        old = {}
+        if isinstance(self._fresh, WrittenRows) and are_few(ledger.tally.most_superseded):
+            assert previous.local_path
+            ids = superseded.toArrow()["doc_id"].combine_chunks()
+            as_they_are = [name for name in names if name != "documents" or not amends_documents]
+            old = self._fresh.carry(previous.local_path, as_they_are, ids, cores)
+        carried = {}
+        for name in (name for name in names if name not in old):
+            old[name] = previous.table(name).join(superseded, "doc_id", "left_semi")
+            if previous.commit["counts"][name]:
+                carried[name] = previous.table(name).join(superseded, "doc_id", "left_anti")
+        return carried, old
+
+    def _differences(
+        self, previous: Previous, old: changes.Tables, new: changes.Tables
+    ) -> DataFrame:
         had_prefixes = previous.commit["settings"]["heading_prefix"]
-        has_prefixes = had_prefixes or self._settings.heading_prefix
-        return changes.differences(old, self._fresh.table, has_prefixes)
+        return changes.differences(old, new, had_prefixes or self._settings.heading_prefix)
 
     def _check_rejects(self, rejects: int, accepted: int) -> None:
         if self._ledger and not self._job.append:

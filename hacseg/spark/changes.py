@@ -1,6 +1,5 @@
 """The `changes` table: how one run's ids differ from the last run's."""
 
-from collections.abc import Callable
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
@@ -9,13 +8,13 @@ from pyspark.sql import functions as F
 from hacseg.spark.keys import digest
 from hacseg.store.commits import KINDS
 
-Tables = Callable[[str], DataFrame]
+Tables = dict[str, DataFrame]
 
 _UNSEEN = ("text", "text_key", "input_key")
 
 
 def all_added(new: Tables) -> DataFrame:
-    parts = [listed(new(table), kind, "added") for kind, (table, _) in KINDS.items()]
+    parts = [listed(new[table], kind, "added") for kind, (table, _) in KINDS.items()]
     return _union(parts)
 
 
@@ -29,7 +28,7 @@ def differences(old: Tables, new: Tables, has_prefixes: bool) -> DataFrame:
     if has_prefixes:
         texts["chunk"] = F.xxhash64("text")
     sides = [
-        _digests(tables(table), kind, texts.get(kind, F.lit(0)), is_new)
+        _digests(tables[table], kind, texts.get(kind, F.lit(0)), is_new)
         for kind, (table, _) in KINDS.items()
         for is_new, tables in ((False, old), (True, new))
     ]

@@ -1,9 +1,12 @@
 """Where the rows segmented tonight go: into the executors' stacks, or straight into the run."""
 
 import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -15,7 +18,9 @@ from hacseg.spark.keys import JOB_COLUMNS
 from hacseg.spark.snapshot import Snapshot
 from hacseg.spark.stages import Segmented, Size, metadata_names
 from hacseg.spark.workers import ShippedSegmenter, segment_into_files
+from hacseg.store.carrying import Parcel, carry, grouped
 from hacseg.store.changes import CHANGES_SCHEMA
+from hacseg.store.publishing import WORK
 
 # Types that pyarrow and Spark store alike.
 _PLAIN_TYPE = re.compile(
@@ -70,6 +75,7 @@ class WrittenRows:
         for name in self._schemas:
             (folder / name).mkdir()
         self._rounds = 0
+        self._carried: Counter[str] = Counter()
         self.sizes = dict.fromkeys(self._schemas, Size())
 
     @staticmethod
@@ -90,14 +96,39 @@ class WrittenRows:
             self.sizes[name] = self.sizes[name].plus(Size(*size))
 
     def table(self, name: str) -> DataFrame:
+        """The rows of the files that are there now."""
         return self._snapshot.read(name, from_arrow_schema(self._schemas[name], True))
 
+    def carry(
+        self, run: Path, names: list[str], superseded: pa.Array, threads: int
+    ) -> dict[str, DataFrame]:
+        """Add an earlier run's rows to some tables, and give the superseded rows of each."""
+        parcels = []
+        for name in names:
+            aside = self._folder / WORK / name
+            aside.mkdir(parents=True)
+            for number, files in enumerate(grouped(sorted(run.glob(f"{name}/[!._]*.parquet")))):
+                file_name = f"part-{number:05d}-0.parquet"
+                target = self._folder / name / file_name
+                parcels.append(Parcel(files, self._schemas[name], target, aside / file_name))
+        with ThreadPoolExecutor(threads) as pool:
+            counts = pool.map(partial(carry, superseded=superseded), parcels)
+            for parcel, count in zip(parcels, counts, strict=True):
+                self._carried[parcel.target.parent.name] += count
+        return {
+            name: self._snapshot.read(
+                f"{WORK}/{name}", from_arrow_schema(self._schemas[name], True)
+            )
+            for name in names
+        }
+
     def finish(self) -> dict[str, int]:
+        counts = {name: size.rows + self._carried[name] for name, size in self.sizes.items()}
         for name, schema in self._schemas.items():
-            if not self.sizes[name].rows:
+            if not counts[name]:
                 path = self._folder / name / "part-00000.parquet"
                 pq.write_table(schema.empty_table(), path, store_schema=False)
-        return {name: size.rows for name, size in self.sizes.items()}
+        return counts
 
     def release(self) -> None:
         pass

@@ -39,7 +39,20 @@ def digest(frame: DataFrame, names: list[str]) -> Column:
 
 def id_list(ids: DataFrame, count: int) -> DataFrame:
     """At most `count` ids, ready for a join that moves no text where they are few."""
-    return ids.hint("broadcast" if count <= _MOST_BROADCAST else "merge")
+    return ids.hint("broadcast" if are_few(count) else "merge")
+
+
+def are_few(ids: int) -> bool:
+    """Whether the driver may hold them."""
+    return ids <= _MOST_BROADCAST
+
+
+def without_known_texts(rows: DataFrame, documents: DataFrame) -> DataFrame:
+    """Keyed rows, with no text where one of a few `documents` has their id and keys."""
+    keys = ["doc_id", "text_key", "input_key"]
+    known = documents.select(*keys, F.lit(True).alias("__known")).hint("broadcast")
+    emptied = {name: F.when(F.col("__known").isNull(), F.col(name)) for name in ("text", "blocks")}
+    return rows.join(known, keys, "left").withColumns(emptied).select(*map(named, rows.columns))
 
 
 def _is_flat(field: T.StructField) -> bool:

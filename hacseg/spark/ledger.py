@@ -27,6 +27,10 @@ class Tally(NamedTuple):
     counted: int  # documents that the IDF was counted from
     drifted: int  # documents added, edited or removed since then
 
+    @property
+    def most_superseded(self) -> int:
+        return self.others + self.absent
+
 
 class Ledger:
     """One row per id, and one per source and reason for input whose id could not be read.
@@ -34,11 +38,9 @@ class Ledger:
     It stays on the executors: the driver sees only its tally.
     """
 
-    def __init__(
-        self, rows: DataFrame, previous: Previous, counted: DataFrame, append: bool
-    ) -> None:
+    def __init__(self, rows: DataFrame, previous: Previous, append: bool) -> None:
         self._previous, self._append = previous, append
-        self._stored = _entries(rows, previous, counted).persist(StorageLevel.MEMORY_AND_DISK)
+        self._stored = _entries(rows, previous).persist(StorageLevel.MEMORY_AND_DISK)
         self._entries = self._stored.withColumns(
             {"kept": _is_absent() & F.lit(append), "stale": F.col("old.stale")}
         )
@@ -56,7 +58,9 @@ class Ledger:
         wanted = self._entries.where((F.col("copies") > 0) & ~_is_unchanged())
         ids = wanted.select(F.col("doc_id").alias("__wanted")).distinct()
         matches = F.col("doc_id").eqNullSafe(F.col("__wanted"))
-        return rows.join(id_list(ids, self.tally.others + 1), matches, "left_semi")
+        changed = rows.join(id_list(ids, self.tally.others + 1), matches, "left_semi")
+        # Each of the input's tasks would otherwise write tiny files of its own.
+        return changed.hint("rebalance") if 4 * self.tally.others < self.tally.rows else changed
 
     def kept(self) -> DataFrame:
         """The absent documents that stay: `doc_id` and `stale`."""
@@ -82,7 +86,7 @@ class Ledger:
         gone = F.col("old").isNotNull() & ~_is_unchanged() & ~F.col("kept")
         ids = self._entries.where(gone).select("doc_id")
         ids = ids if spoiled is None else ids.join(spoiled, "doc_id", "left_anti")
-        return id_list(ids, self.tally.others + self.tally.absent)
+        return id_list(ids, self.tally.most_superseded)
 
     def amendments(self, spoiled: DataFrame | None) -> DataFrame:
         """Carried documents whose `source` or `stale` differs tonight, with the new values."""
@@ -123,7 +127,7 @@ class Ledger:
         return Tally(*(value or 0 for value in sums))
 
 
-def _entries(rows: DataFrame, previous: Previous, counted: DataFrame) -> DataFrame:
+def _entries(rows: DataFrame, previous: Previous) -> DataFrame:
     has_no_id = F.col("doc_id").isNull()
     place = [F.col("doc_id"), F.when(has_no_id, F.struct("source", "reason")).alias("trouble")]
     keys = ["source", "input_key", "text_key"]
@@ -131,7 +135,7 @@ def _entries(rows: DataFrame, previous: Previous, counted: DataFrame) -> DataFra
         rows.select(*place, F.struct(*keys).alias("new"), "reason"),
         previous.table("documents").select("doc_id", F.struct(*keys, "stale").alias("old")),
         previous.table("rejects").select(*place, F.lit(1).alias("old_reject")),
-        counted.select("doc_id", F.col("text_key").alias("counted_key")),
+        previous.counted().select("doc_id", F.col("text_key").alias("counted_key")),
     ]
     agree = F.min("new.text_key") == F.max("new.text_key")
     return (

@@ -4,16 +4,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
+from pyspark.sql import types as T
 
 from hacseg import __version__
 from hacseg.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark.assembly import Assembly
-from hacseg.spark.duplicates import Census, split_repeats, take_census
 from hacseg.spark.fresh import StackedRows, WrittenRows
-from hacseg.spark.keys import with_keys
-from hacseg.spark.ledger import Ledger
+from hacseg.spark.intake import Intake
 from hacseg.spark.progress import Stages
 from hacseg.spark.session import is_local
 from hacseg.spark.snapshot import Previous, Snapshot
@@ -40,7 +39,7 @@ class Night:
         self._settings, self._job = settings, job
         self._snapshot = Snapshot(spark, draft.folder, draft.run)
         self._previous = Previous(spark, draft.folder, draft.previous) if draft.previous else None
-        self._ledger: Ledger | None = None
+        self._intake: Intake | None = None
         self._fresh: StackedRows | WrittenRows | None = None
 
     def write(self, source: Source, pinned: Idf | None) -> Commit:
@@ -48,26 +47,24 @@ class Night:
         job, settings, last = self._job, self._settings, self._draft.previous
         decisions.check_metadata_kept(last, job)
         with self._stages.timed("read"):
-            rows = self._snapshot.stored("input", source.rows) if source.costly else source.rows
-            rows = with_keys(rows)
-            census = self._survey(rows)
-            if census.repeated:
-                unique, settled = split_repeats(rows, census)
-                rows = unique.union(self._snapshot.stored("repeated", settled))
+            self._intake = intake = Intake(source, self._snapshot, job)
+            intake.survey(self._previous)
         with self._stages.timed("idf"):
-            idf, idf_report = self._idf(rows, pinned)
+            idf, idf_report = self._idf(intake, pinned)
         segmenter = Segmenter(settings, idf)
-        prints = decisions.fingerprints(segmenter, rows.schema.simpleString())
+        prints = decisions.fingerprints(segmenter, intake.schema.simpleString())
         redo = decisions.reason_to_redo(last, prints, settings, job)
-        self._fresh = self._place_for(segmenter, rows, carry=not redo)
-        assembly = Assembly(self._fresh, settings, job, self._previous, self._ledger, not redo)
+        self._fresh = self._place_for(segmenter, intake.schema)
+        assembly = Assembly(self._fresh, settings, job, self._previous, intake.ledger, not redo)
         with self._stages.timed("segment"):
-            assembly.segment(rows)
+            assembly.segment(intake.whole if redo else intake.changed())
         with self._stages.timed("write"):
             written = self._write_tables(assembly, idf, idf_report["origin"] == "kept")
-        counts = Counter({"input": census.rows, "skipped": source.skipped, **assembly.counts})
+        counts = Counter(
+            {"input": intake.census.rows, "skipped": source.skipped, **assembly.counts}
+        )
         counts.update(written)
-        counts["duplicates"] = census.rows - assembly.accounted_for
+        counts["duplicates"] = intake.census.rows - assembly.accounted_for
         return {
             "hacseg_version": __version__,
             "counts": dict(counts),
@@ -82,44 +79,21 @@ class Night:
         }
 
     def release(self) -> None:
-        if self._ledger:
-            self._ledger.unpersist()
+        if self._intake:
+            self._intake.release()
         if self._fresh:
             self._fresh.release()
 
-    def _place_for(
-        self, segmenter: Segmenter, rows: DataFrame, carry: bool
-    ) -> StackedRows | WrittenRows:
+    def _place_for(self, segmenter: Segmenter, schema: T.StructType) -> StackedRows | WrittenRows:
         output = self._draft.folder.local_path
         is_shared = is_local(self._spark.sparkContext.master or "")
-        if carry or not (output and is_shared and WrittenRows.can_hold(rows.schema)):
+        if not (output and is_shared and WrittenRows.can_hold(schema)):
             return StackedRows(segmenter)
         folder = output / self._draft.path
-        return WrittenRows(segmenter, rows.schema, self._snapshot, folder, not self._previous)
+        return WrittenRows(segmenter, schema, self._snapshot, folder, not self._previous)
 
-    def _survey(self, rows: DataFrame) -> Census:
-        """Compare the input with the last run, and stop if it looks like an accident."""
-        if not self._previous:
-            census = take_census(rows)
-            decisions.check_not_empty(census.rows, self._job)
-            return census
-        self._ledger = Ledger(rows, self._previous, self._counted(), self._job.append)
-        tally, before = self._ledger.tally, self._previous.commit["counts"]["documents"]
-        decisions.check_not_empty(tally.rows, self._job)
-        if tally.rows:
-            decisions.check_not_shrunk(tally.absent - tally.kept, before, self._job)
-        return self._ledger.census()
-
-    def _counted(self) -> DataFrame:
-        """The ids and text keys of the corpus that the last run's IDF was counted from."""
-        assert self._previous
-        was_kept = self._previous.commit["idf"]["origin"] == "kept"
-        return self._previous.table(COUNTED if was_kept else "documents").select(
-            "doc_id", "text_key"
-        )
-
-    def _idf(self, rows: DataFrame, pinned: Idf | None) -> tuple[Idf, dict[str, Any]]:
-        last, ledger, job = self._draft.previous, self._ledger, self._job
+    def _idf(self, intake: Intake, pinned: Idf | None) -> tuple[Idf, dict[str, Any]]:
+        last, ledger, job = self._draft.previous, intake.ledger, self._job
         share = ledger.tally.drifted / max(ledger.tally.counted, 1) if ledger else 0.0
         choice = decisions.choose_idf(last, self._settings, job, share)
         if pinned:
@@ -128,6 +102,7 @@ class Night:
             idf = read_idf(self._draft.folder, run_path(last["run"]))
             counted_in = last["idf"]["counted_in_run"]
         else:
+            rows = intake.whole
             if self._previous and ledger and ledger.tally.kept:
                 rows = rows.union(self._previous.input_rows(ledger.kept(), rows.schema, job))
             idf, counted_in = count_idf(rows, self._settings, job.max_idf_words), self._draft.run
@@ -141,8 +116,8 @@ class Night:
 
     def _write_tables(self, assembly: Assembly, idf: Idf, keeps_idf: bool) -> dict[str, int]:
         tables = assembly.tables(self._spark.sparkContext.defaultParallelism)
-        if keeps_idf:
-            tables[COUNTED] = self._counted()
+        if self._previous and keeps_idf:
+            tables[COUNTED] = self._previous.counted()
         with ThreadPoolExecutor(len(TABLES)) as pool:
             try:
                 writes = {

@@ -10,7 +10,7 @@ from hacseg.spark.sources.frames import named
 from hacseg.spark.stages import metadata_names
 from hacseg.store.commits import Commit, run_path
 from hacseg.store.folders import Folder, literal_glob
-from hacseg.store.publishing import WORK
+from hacseg.store.publishing import COUNTED, WORK
 from hacseg.store.table_files import LONG_COLUMNS, REPEATING_COLUMNS, ROW_GROUP_BYTES
 
 _PARQUET_OPTIONS = {
@@ -51,6 +51,7 @@ class Previous:
 
     def __init__(self, spark: SparkSession, folder: Folder, commit: Commit) -> None:
         self.commit = commit
+        self.local_path = folder.local_path and folder.local_path / run_path(commit["run"])
         self._snapshot = Snapshot(spark, folder, commit["run"])
         self._tables: dict[str, DataFrame] = {}
 
@@ -58,6 +59,11 @@ class Previous:
         if name not in self._tables:
             self._tables[name] = self._snapshot.read(name)
         return self._tables[name]
+
+    def counted(self) -> DataFrame:
+        """The ids and text keys of the corpus that this run's IDF was counted from."""
+        was_kept = self.commit["idf"]["origin"] == "kept"
+        return self.table(COUNTED if was_kept else "documents").select("doc_id", "text_key")
 
     def input_rows(self, kept: DataFrame, schema: T.StructType, job: JobSettings) -> DataFrame:
         """Keyed input rows, put together again for the `doc_id`s in `kept`, with its `stale`."""

@@ -82,7 +82,7 @@ def segment_into_files(
     assert task
     segmenter, file_name = shipped.load(), f"part-{task.partitionId():05d}-{round}.parquet"
     files = {name: TableFile(folder / name / file_name, schemas[name]) for name in schemas}
-    counts, text_bytes = dict.fromkeys(schemas, 0), 0
+    text_bytes = 0
     for batch in batches:
         tables = segmenter.tables([batch])._asdict()
         if "changes" in schemas:
@@ -90,12 +90,12 @@ def segment_into_files(
             tables["changes"] = pa.concat_tables(added)
         for name, rows in tables.items():
             files[name].add(rows)
-            counts[name] += len(rows)
         text_bytes += pc.sum(pc.binary_length(tables["segments"]["text"]), min_count=0).as_py()
     for file in files.values():
         file.close()
-    sizes = [text_bytes if name == "segments" else 0 for name in counts]
-    yield pa.record_batch({"name": list(counts), "rows": list(counts.values()), "bytes": sizes})
+    counts = [file.rows for file in files.values()]
+    sizes = [text_bytes if name == "segments" else 0 for name in files]
+    yield pa.record_batch({"name": list(files), "rows": counts, "bytes": sizes})
 
 
 def _row_bytes(rows: pa.RecordBatch) -> pa.Array:

@@ -19,12 +19,15 @@ class TableFile:
         self._writer: pq.ParquetWriter | None = None
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = 0
+        self.rows = 0
 
     def add(self, rows: pa.Table) -> None:
         if len(rows):
-            rows = rows.select(self._schema.names).cast(self._schema)
+            if rows.schema != self._schema:
+                rows = rows.select(self._schema.names).cast(self._schema)
             self._waiting.append(rows)
             self._waiting_bytes += rows.nbytes
+            self.rows += len(rows)
         if self._waiting_bytes >= ROW_GROUP_BYTES:
             self._flush()
 
