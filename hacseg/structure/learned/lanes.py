@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_features
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
+_FEATURES = get_host_cpu_features()
+HAS_FEW_REGISTERS = bool(_FEATURES.get("avx2") and not _FEATURES.get("avx512f"))
 _CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)

@@ -65,4 +65,4 @@ def _judge(analysis: Analysis, model: Model) -> np.ndarray:
     rows = looked_up(analysis.spellings.model_rows, analysis.word_spellings)
     pooled = pool(part_spans(analysis.units), rows, model.vectors)
     features = gap_features(analysis, pooled)
-    return heading_probabilities(model.network, analysis.units.offsets, pooled, features)
+    return heading_probabilities(model.laid_out, analysis.units.offsets, pooled, features)

@@ -15,7 +15,7 @@ from hacseg.errors import InputError
 from hacseg.structure.learned.features import FEATURES
 from hacseg.structure.learned.lanes import aligned_copy
 from hacseg.structure.learned.meaning import PARTS, WIDTH
-from hacseg.structure.learned.network import Network, network_shapes
+from hacseg.structure.learned.network import Network, laid_out, network_shapes
 from hacseg.text.hashing import KeyTable
 
 FORMAT = 1
@@ -26,7 +26,7 @@ class Model:
 
     def __init__(self, word_keys: np.ndarray, vectors: np.ndarray, network: Network) -> None:
         self.word_keys, self.vectors = word_keys, aligned_copy(vectors)
-        self.network = Network(*map(aligned_copy, network))
+        self.network, self.laid_out = network, laid_out(network)
 
     def __reduce__(self) -> tuple:
         return Model, (self.word_keys, self.vectors, self.network)

@@ -6,7 +6,9 @@ import numpy as np
 
 from hacseg.compiled import in_place, inlined
 from hacseg.structure.learned.lanes import (
+    HAS_FEW_REGISTERS,
     LANES,
+    aligned_copy,
     aligned_empty,
     clamped,
     load,
@@ -19,7 +21,8 @@ from hacseg.structure.learned.lanes import (
 
 ANY_HEADING, UPPER_HEADING, TOP_HEADING = range(3)  # the verdicts: of any level, 1 or 2, and 1
 HIDDEN, MEMORY, _GAP_WIDTH = 96, 64, 64  # the widths of a unit, of each LSTM and of a gap
-_TILE = 4  # rows multiplied at once
+# Rows multiplied at once: as many as leave their sums in registers. Results do not depend on it.
+_TILE = 2 if HAS_FEW_REGISTERS else 4
 _BLOCK, _DEPTH = 64, 128  # rows and inputs, so that the weights in use stay in the nearest cache
 
 
@@ -64,6 +67,13 @@ def network_shapes(pooled: int, features: int) -> dict[str, tuple[int, int]]:
     ]
     shapes = [(size, outputs) for inputs, outputs in layers for size in inputs]
     return dict(zip(Network._fields, shapes, strict=True))
+
+
+def laid_out(network: Network) -> Network:
+    """Aligned, with wide rows padded: at a power of two apart they would share the cache's sets."""
+    wide = ("to_gates", "forward_memory", "backward_memory")
+    padded = {name: np.pad(getattr(network, name), ((0, 0), (0, LANES))) for name in wide}
+    return Network(*map(aligned_copy, network._replace(**padded)))
 
 
 def heading_probabilities(
@@ -122,7 +132,7 @@ def _multiply(inputs: np.ndarray, weights: np.ndarray, addend: np.ndarray, out: 
     for block in range(0, len(inputs), _BLOCK):
         for start in range(0, len(weights), _DEPTH):
             part, sums = weights[start : start + _DEPTH], out if start else addend
-            for column in range(0, weights.shape[1], LANES):
+            for column in range(0, out.shape[1], LANES):
                 for row in range(block, min(block + _BLOCK, len(inputs)), _TILE):
                     _multiply_tile(inputs, row, start, part, column, sums, out)
 
@@ -152,8 +162,9 @@ def _multiply_tile(
         sum3 = multiply_add(spread(inputs[np.uint64(rows[3]), place]), weight, sum3)
     store(out, rows[0], column, sum0)
     store(out, rows[1], column, sum1)
-    store(out, rows[2], column, sum2)
-    store(out, rows[3], column, sum3)
+    if _TILE == 4:
+        store(out, rows[2], column, sum2)
+        store(out, rows[3], column, sum3)
 
 
 def _remember(network: Network, documents: np.ndarray, units: np.ndarray) -> np.ndarray:
