@@ -1,3 +1,3 @@
-from hacseg.cli import main
+from hacseg.cli import launch
 
-raise SystemExit(main())
+launch()

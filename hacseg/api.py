@@ -7,17 +7,15 @@ from typing import Any
 import pyarrow as pa
 
 from hacseg.errors import InputError
-from hacseg.schemas import SCHEMAS
 from hacseg.segmentation import Segmentation
 from hacseg.segmenter import Segmenter, Tables
 from hacseg.settings import Settings
-from hacseg.tables import structure_tables
 from hacseg.text.batches import conformed
+from hacseg.text.buffers import text_array
 from hacseg.text.document import Document
 from hacseg.text.idf import Idf
 from hacseg.text.inputs import as_document, batch_of, input_batches
 from hacseg.text.languages import language_code
-from hacseg.text.words import word_array
 
 
 def segment(
@@ -33,23 +31,20 @@ def segment(
 def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> Segmentation:
     settings = segmenter.settings
     language = language_code(settings.language)
-    batch = batch_of([document])
+    batch = batch_of([document], doc_id=text_array([doc_id]), language=text_array([language]))
     if batch["text"].buffers()[2].size > settings.max_document_bytes:
         raise InputError(settings.too_large)
     try:
         batch.validate(full=True)
     except pa.ArrowInvalid as error:
         raise InputError("the text is not valid Unicode: it holds a lone surrogate") from error
-    batch = batch.append_column("doc_id", batch_of([Document(doc_id)])["text"])
-    batch = conformed(batch.append_column("language", word_array([language])))
-    return segment_row(batch, document.text, segmenter)
+    return segment_row(conformed(batch), document.text, segmenter)
 
 
 def segment_row(row: pa.RecordBatch, text: str, segmenter: Segmenter) -> Segmentation:
     """One screened input row, whose text is `text`."""
-    settings, outlined = segmenter.settings, segmenter.outline(row, row["language"][0].as_py())
-    rows = structure_tables(row, outlined, settings.method, SCHEMAS)
-    return Segmentation(text, rows["documents"], rows["outline"], settings, segmenter.idf)
+    outlined = segmenter.outline(row, row["language"].tolist()[0])
+    return Segmentation.of(text, row, outlined, segmenter.settings, segmenter.idf)
 
 
 def segment_batch(
@@ -85,7 +80,7 @@ def _with_ids(batches: Iterable[pa.RecordBatch], ids: list[str] | None) -> Itera
         batch, start = conformed(batch), count
         count += len(batch)
         if ids is None and batch["doc_id"].null_count == len(batch):
-            yield batch.set_column(0, "doc_id", word_array(list(map(str, range(start, count)))))
+            yield batch.set_column(0, "doc_id", text_array(list(map(str, range(start, count)))))
             continue
         names = batch["doc_id"].to_pylist() if ids is None else ids[start:count]
         if len(names) < len(batch):

@@ -1,6 +1,7 @@
 """The `hacseg` command. Each subcommand imports what it needs when it runs, so help is instant."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -17,6 +18,14 @@ _COLUMNS = ("id_column", "text_column", "text_format", "language_column")
 _ONE_DOCUMENT = (*(setting.name for setting in fields(Settings)), *_COLUMNS, "idf")
 
 Command = Callable[[argparse.Namespace, Settings, JobSettings], None]
+
+
+def launch() -> NoReturn:
+    """As a process. Collecting garbage while importing, and at exit, would add a fifth to it."""
+    gc.set_threshold(1_000_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

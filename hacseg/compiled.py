@@ -14,7 +14,8 @@ from typing import Any
 import numba
 from llvmlite.binding import get_host_cpu_name
 from numba.core import event
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
+from numba.core.runtime import rtsys
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -37,10 +38,7 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 def _cached(compiled: Any) -> Callable[..., Any]:
     """Keep the machine code where a folder is writable."""
     if _cache_root() and not numba.config.DISABLE_JIT:
-        default = numba.config.CACHE_LOCATOR_CLASSES
-        numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"
-        compiled.enable_caching()
-        numba.config.CACHE_LOCATOR_CLASSES = default
+        compiled._cache = _Cache(compiled.py_func)
     return compiled
 
 
@@ -57,6 +55,20 @@ class _Locator(UserProvidedCacheLocator):
 
     def get_source_stamp(self) -> str:
         return Path(self._cache_path).name
+
+
+class _Storage(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all of its compiler, and SciPy, though only its runtime runs."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache

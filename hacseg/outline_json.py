@@ -6,9 +6,8 @@ import pyarrow as pa
 from hacseg.compiled import inlined, kernel
 from hacseg.structure.outline import Sections
 from hacseg.structure.outlined import Outlined
-from hacseg.text.buffers import Strings, string_array, strings_of
+from hacseg.text.buffers import Strings, string_array, strings_of, text_array
 from hacseg.text.units import Units
-from hacseg.text.words import word_array
 
 _PARTS = (
     '{"section_id":"',
@@ -23,7 +22,7 @@ _PARTS = (
     ",",
 )
 _ID, _TITLE, _LEVEL, _START, _END, _CHILDREN, _CLOSE, _OPEN_LIST, _CLOSE_LIST, _COMMA = range(10)
-_PART_STRINGS = strings_of(word_array(list(_PARTS)))
+_PART_STRINGS = strings_of(text_array(list(_PARTS)))
 _MOST_BYTES_BESIDE_TITLE = 160
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
 

@@ -17,10 +17,11 @@ from hacseg.structure.headings import place_headings
 from hacseg.structure.merging import Merges
 from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.tree import Tree, tree_of
-from hacseg.tables import chunk_rows, structure_tables
+from hacseg.tables import Columns, chunk_rows, section_columns, tree_columns
 from hacseg.text.analysis import analyse
 from hacseg.text.document import INPUT_SCHEMA, Block
 from hacseg.text.idf import Idf
+from hacseg.text.paragraphs import UNIT_NAMES
 from hacseg.text.tags import load_tagger
 
 
@@ -50,6 +51,7 @@ class Section:
 
 
 _SECTION_COLUMNS = list(Section.__dataclass_fields__)[:-3]
+_KEPT_INPUT = ("doc_id", "language", "blocks", "page_starts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,39 +74,40 @@ class Chunk:
 class Segmentation:
     """A document with its tree and outline.
 
-    `row` is its row of `documents`, and `outline` its rows of that table in order. `idf` is the
+    `values` are those of its row of `documents`, and `outline` its sections' columns. `idf` is the
     table that it was segmented with, or loads it when the tree is cut again.
     """
 
     def __init__(
         self,
         text: str,
-        row: pa.RecordBatch | pa.Table,
-        outline: pa.RecordBatch | pa.Table,
+        values: dict[str, Any],
+        outline: Columns,
         settings: Settings,
         idf: Idf | Callable[[], Idf],
     ) -> None:
         self.text, self.settings = text, settings
-        self._row, self._outline, self._idf = row, outline, idf
+        self._values, self._outline, self._idf = values, outline, idf
+        self.doc_id: str = values["doc_id"]
+        self.unit: str = values["unit"]  # the tree's leaves: paragraph, line or sentence
+        self.unit_starts: list[int] = values["unit_starts"]  # offsets in the text
+        self.boundaries: list[int] = values["boundaries"]  # units that open a segment, but for 0
 
-    @property
-    def doc_id(self) -> str:
-        return self._value("doc_id")
-
-    @property
-    def unit(self) -> str:
-        """What the tree's leaves are: `paragraph`, `line` or `sentence`."""
-        return self._value("unit")
-
-    @cached_property
-    def boundaries(self) -> list[int]:
-        """The units that open a segment, 0 left out."""
-        return self._value("boundaries")
-
-    @cached_property
-    def unit_starts(self) -> list[int]:
-        """Each unit's offset in the text."""
-        return self._value("unit_starts")
+    @classmethod
+    def of(
+        cls,
+        text: str,
+        row: pa.RecordBatch,
+        outlined: Outlined,
+        settings: Settings,
+        idf: Idf | Callable[[], Idf],
+    ) -> "Segmentation":
+        """From one input row, and what the core made of it."""
+        values = {name: row[name].tolist()[0] for name in _KEPT_INPUT}
+        values["unit"] = UNIT_NAMES[outlined.analysis.unit_kinds[0]]
+        values |= {name: flat.tolist() for name, (flat, _) in tree_columns(outlined).items()}
+        outline = section_columns(row, outlined, np.zeros(len(outlined.ids), np.intp))
+        return cls(text, values, outline, settings, idf)
 
     @cached_property
     def units(self) -> list[str]:
@@ -114,20 +117,20 @@ class Segmentation:
     @cached_property
     def blocks(self) -> list[Block]:
         """What the file's format marked: headings, code, lists and front matter."""
-        return [Block(**block) for block in self._value("blocks") or []]
+        return [Block(**block) for block in self._values["blocks"] or []]
 
     @cached_property
     def tree(self) -> Tree:
-        gaps = np.array(self._value("merges"), np.int32)
-        return tree_of(gaps, np.array(self._value("proximities"), np.float64))
+        gaps = np.array(self._values["merges"], np.int32)
+        return tree_of(gaps, np.array(self._values["proximities"], np.float64))
 
     @cached_property
     def sections(self) -> list[Section]:
         """Every section, each before its children."""
-        columns = self._outline.select(_SECTION_COLUMNS).to_pydict()
+        columns = [self._outline[name].tolist() for name in _SECTION_COLUMNS]
         sections: list[Section] = []
         ancestors: list[Section] = []
-        for values in zip(*columns.values(), strict=True):
+        for values in zip(*columns, strict=True):
             section = Section(*values, [], [], self.text)  # type: ignore[call-arg]
             del ancestors[section.level - 1 :]
             if ancestors:
@@ -157,13 +160,7 @@ class Segmentation:
             n_segments=n_segments,
             max_levels=self.settings.max_levels if max_levels is None else max_levels,
         )
-        batch = self._batch
-        tables = structure_tables(batch, self._outlined(settings), settings.method, SCHEMAS)
-        documents = tables["documents"]
-        row = documents.set_column(
-            documents.schema.get_field_index("unit"), "unit", pa.array([self.unit])
-        )
-        return Segmentation(self.text, row, tables["outline"], settings, self._idf)
+        return self.of(self.text, self._batch, self._outlined(settings), settings, self._idf)
 
     def chunks(
         self,
@@ -218,15 +215,10 @@ class Segmentation:
             f"<Segmentation: {len(self.segments)} segments of {len(self.unit_starts)} {self.unit}s>"
         )
 
-    def _value(self, column: str) -> Any:
-        return self._row[column][0].as_py()
-
     @cached_property
     def _batch(self) -> pa.RecordBatch:
         """The input that gave this document."""
-        kept = {
-            name: self._value(name) for name in INPUT_SCHEMA.names if name in self._row.schema.names
-        }
+        kept = {name: self._values[name] for name in _KEPT_INPUT}
         return pa.RecordBatch.from_pylist([{**kept, "text": self.text}], INPUT_SCHEMA)
 
     def _outlined(self, settings: Settings) -> Outlined:
@@ -234,10 +226,11 @@ class Segmentation:
         tagger = load_tagger() if settings.tagger == "nltk" else None
         idf = self._idf() if callable(self._idf) else self._idf
         unit_starts = np.array(self.unit_starts, np.int32)
-        analysis = analyse(self._batch, self._value("language"), idf, unit_starts, tagger)
+        analysis = analyse(self._batch, self._values["language"], idf, unit_starts, tagger)
+        analysis.unit_kinds[0] = UNIT_NAMES.index(self.unit)
         gaps = self.tree.gaps
         proximities, levels = np.zeros(len(unit_starts)), np.zeros(len(unit_starts), np.int8)
-        proximities[gaps], levels[gaps] = self.tree.proximities, self._value("proposed_levels")
+        proximities[gaps], levels[gaps] = self.tree.proximities, self._values["proposed_levels"]
         clustering = Clustering(Merges(np.insert(gaps, 0, 0), proximities), levels)
         headings = place_headings(analysis, settings.headings)
         return outline_batch(self._batch, analysis, clustering, headings, settings)

@@ -15,36 +15,35 @@ from hacseg.text.buffers import (
     list_array,
     number_array,
     numbers_of,
-    offsets_of,
+    sizes_of,
     string_array,
+    text_array,
 )
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.paragraphs import UNIT_NAMES
-from hacseg.text.words import word_array
 
-Columns = dict[str, pa.Array]
+Columns = dict[str, pa.Array | np.ndarray]
 
-_UNIT_NAMES = word_array(list(UNIT_NAMES))
-_ORIGINS = word_array(["inferred", "author"])
+_UNIT_NAMES = text_array(list(UNIT_NAMES))
+_ORIGINS = text_array(["inferred", "author"])
 
 
-def rows_of(
+def _rows_of(
     columns: Columns, documents: np.ndarray, batch: pa.RecordBatch, schema: pa.Schema
 ) -> pa.RecordBatch:
     """A table's rows from its own columns. Each row gets the id and metadata of its document."""
     index = number_array(documents)
     own = [columns[name] for name in schema.names[1 : 1 + len(columns)]]
+    own = [number_array(column) if isinstance(column, np.ndarray) else column for column in own]
     wanted = len(schema) - 1 - len(own)
     metadata = batch.columns[len(INPUT_SCHEMA) :][:wanted]
     arrays = [batch["doc_id"].take(index), *own, *(column.take(index) for column in metadata)]
     return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
-def ordinals(documents: np.ndarray) -> pa.Array:
+def _ordinals(documents: np.ndarray) -> np.ndarray:
     """Each row's place within its document, for rows sorted by document."""
-    return number_array(
-        (np.arange(len(documents)) - np.searchsorted(documents, documents)).astype(np.int32)
-    )
+    return (np.arange(len(documents)) - np.searchsorted(documents, documents)).astype(np.int32)
 
 
 def structure_tables(
@@ -52,14 +51,17 @@ def structure_tables(
 ) -> dict[str, pa.RecordBatch]:
     """The rows of `documents`, `segments` and `outline`."""
     everyone = np.arange(len(batch))
-    owners = np.repeat(everyone, np.diff(outlined.sections.offsets))
-    outline = _outline_columns(batch, outlined, owners)
+    owners = np.repeat(everyone, sizes_of(outlined.sections.offsets))
+    parents = outlined.sections.parents
+    outline = section_columns(batch, outlined, owners)
+    outline["parent_id"] = outlined.ids.take(number_array(parents, parents >= 0))
+    outline["ordinal"] = _ordinals(owners)
     segments = _segment_columns(outlined, outline, owners[outlined.leaves])
-    documents = _document_columns(batch, outlined, owners[outlined.leaves], method)
+    documents = _document_columns(batch, outlined, method)
     return {
-        "documents": rows_of(documents, everyone, batch, schemas["documents"]),
-        "segments": rows_of(segments, owners[outlined.leaves], batch, schemas["segments"]),
-        "outline": rows_of(outline, owners, batch, schemas["outline"]),
+        "documents": _rows_of(documents, everyone, batch, schemas["documents"]),
+        "segments": _rows_of(segments, owners[outlined.leaves], batch, schemas["segments"]),
+        "outline": _rows_of(outline, owners, batch, schemas["outline"]),
     }
 
 
@@ -67,32 +69,45 @@ def chunk_rows(
     batch: pa.RecordBatch, outlined: Outlined, chunker: Chunker, schema: pa.Schema
 ) -> pa.RecordBatch:
     columns, owners = chunker.cut(outlined)
-    return rows_of({**columns, "ordinal": ordinals(owners)}, owners, batch, schema)
+    return _rows_of({**columns, "ordinal": _ordinals(owners)}, owners, batch, schema)
 
 
-def _outline_columns(batch: pa.RecordBatch, outlined: Outlined, owners: np.ndarray) -> Columns:
+def section_columns(batch: pa.RecordBatch, outlined: Outlined, owners: np.ndarray) -> Columns:
+    """What each section says of itself. `owners` are the sections' documents."""
     sections, units = outlined.sections, outlined.analysis.units
     first_units = units.offsets[owners]
     starts, ends = units.start_chars[sections.start_units], units.end_chars[sections.end_units - 1]
+    is_first = sections.start_units == first_units
     return {
         "section_id": outlined.ids,
-        "parent_id": outlined.ids.take(number_array(sections.parents, sections.parents >= 0)),
-        "level": number_array(sections.levels),
-        "ordinal": ordinals(owners),
-        "start_char": number_array(starts),
-        "end_char": number_array(ends),
-        "start_unit": number_array(sections.start_units - first_units),
-        "end_unit": number_array(sections.end_units - first_units),
+        "level": sections.levels,
+        "start_char": starts,
+        "end_char": ends,
+        "start_unit": sections.start_units - first_units,
+        "end_unit": sections.end_units - first_units,
         "start_page": _pages(batch["page_starts"], owners, starts),
         "end_page": _pages(batch["page_starts"], owners, ends - 1),
         "title": outlined.titles,
         "keywords": outlined.keywords,
         "origin": _ORIGINS.take(number_array((sections.heading_blocks >= 0).view(np.int8))),
-        "strength": number_array(
-            np.where(
-                sections.start_units > first_units, outlined.strengths[sections.start_units], 1
-            )
-        ),
+        "strength": np.where(is_first, 1, outlined.strengths[sections.start_units]),
+    }
+
+
+def tree_columns(outlined: Outlined) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """The lists that hold each document's units, tree and cuts, as values and offsets."""
+    units, (merges, proposed_levels) = outlined.analysis.units, outlined.clustering
+    first_units = np.repeat(units.offsets[:-1], sizes_of(units.offsets))
+    is_gap = np.arange(len(first_units)) != first_units
+    gaps, gap_offsets = merges.order[is_gap], units.offsets - np.arange(len(units.offsets))
+    cuts = outlined.sections.start_units[outlined.leaves]
+    cuts = cuts[is_gap[cuts]]
+    return {
+        "boundaries": (cuts - first_units[cuts], cuts.searchsorted(units.offsets)),
+        "unit_starts": (units.start_chars, units.offsets),
+        "merges": (gaps - first_units[is_gap], gap_offsets),
+        "proximities": (merges.proximities[gaps], gap_offsets),
+        "proposed_levels": (proposed_levels[gaps], gap_offsets),
     }
 
 
@@ -101,60 +116,43 @@ def _pages(page_starts: pa.ListArray, owners: np.ndarray, characters: np.ndarray
     offsets = list_offsets(page_starts)
     if not offsets[-1]:
         return pa.nulls(len(owners), pa.int32())
-    counts = np.diff(offsets)
+    counts = sizes_of(offsets)
     starts = np.repeat(np.arange(len(counts)) << 32, counts) + numbers_of(page_starts.flatten())
     pages = np.searchsorted(starts, (owners << 32) + characters, side="right") - offsets[owners]
     return number_array(np.maximum(pages, 1).astype(np.int32), counts[owners] > 0)
 
 
 def _segment_columns(outlined: Outlined, outline: Columns, owners: np.ndarray) -> Columns:
-    leaves, analysis = number_array(outlined.leaves), outlined.analysis
-    shared = ("start_char", "end_char", "start_unit", "end_unit", "start_page", "end_page")
-    edges = np.append(outlined.sections.start_units[outlined.leaves], -1)
+    leaves, analysis = outlined.leaves, outlined.analysis
+    index = number_array(leaves)
+    edges = np.append(outlined.sections.start_units[leaves], -1)
     return {
-        "segment_id": outlined.ids.take(leaves),
-        "ordinal": ordinals(owners),
-        **{name: outline[name].take(leaves) for name in (*shared, "title", "keywords")},
-        "heading_path": outlined.heading_paths.take(leaves),
+        "segment_id": outlined.ids.take(index),
+        "ordinal": _ordinals(owners),
+        **{n: outline[n][leaves] for n in ("start_char", "end_char", "start_unit", "end_unit")},
+        **{n: outline[n].take(index) for n in ("start_page", "end_page", "title", "keywords")},
+        "heading_path": outlined.heading_paths().take(index),
         "text": string_array(Strings(analysis.texts.data, analysis.units.starts[edges])),
     }
 
 
-def _document_columns(
-    batch: pa.RecordBatch, outlined: Outlined, segment_owners: np.ndarray, method: str
-) -> Columns:
-    analysis, (merges, proposed_levels) = outlined.analysis, outlined.clustering
-    units = analysis.units
-    first_units = np.repeat(units.offsets[:-1], np.diff(units.offsets))
-    gaps = np.flatnonzero(np.arange(len(first_units)) != first_units)
-    gap_offsets = units.offsets - np.arange(len(units.offsets))
-    openings = outlined.sections.start_units[outlined.leaves]
-    boundaries = openings - first_units[openings]
+def _document_columns(batch: pa.RecordBatch, outlined: Outlined, method: str) -> Columns:
+    analysis, units = outlined.analysis, outlined.analysis.units
     return {
-        "source": batch["source"],
+        **{name: batch[name] for name in ("source", "language", "blocks", "page_starts")},
         "content_hash": _content_hashes(analysis.texts),
-        "language": batch["language"],
-        "method": word_array([method]).take(number_array(np.zeros(len(batch), np.int8))),
+        "method": text_array([method]).take(number_array(np.zeros(len(batch), np.int8))),
         "unit": _UNIT_NAMES.take(number_array(analysis.unit_kinds)),
-        "characters": number_array(units.end_chars[units.offsets[1:] - 1]),
-        "boundaries": list_array(
-            number_array(boundaries[boundaries > 0]), offsets_of(np.bincount(segment_owners) - 1)
-        ),
+        "characters": units.end_chars[units.offsets[1:] - 1],
         "outline": outline_json(outlined),
-        "unit_starts": list_array(number_array(units.start_chars), units.offsets),
-        "merges": list_array(number_array((merges.order - first_units)[gaps]), gap_offsets),
-        "proximities": list_array(
-            number_array(merges.proximities[merges.order[gaps]]), gap_offsets
-        ),
-        "proposed_levels": list_array(
-            number_array(proposed_levels[merges.order[gaps]]), gap_offsets
-        ),
-        "blocks": batch["blocks"],
-        "page_starts": batch["page_starts"],
+        **{
+            name: list_array(number_array(values), offsets)
+            for name, (values, offsets) in tree_columns(outlined).items()
+        },
     }
 
 
 def _content_hashes(texts: Strings) -> pa.StringArray:
     """SHA-256 in hex, as Spark's `sha2(text, 256)` gives it."""
     data, spans = texts.data.data, itertools.pairwise(texts.offsets.tolist())
-    return word_array([hashlib.sha256(data[start:end]).hexdigest() for start, end in spans])
+    return text_array([hashlib.sha256(data[start:end]).hexdigest() for start, end in spans])

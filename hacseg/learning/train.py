@@ -22,9 +22,9 @@ from hacseg.structure.learned.features import FEATURES
 from hacseg.structure.learned.meaning import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized
 from hacseg.structure.learned.model import Model, load_model
 from hacseg.structure.learned.network import Network, network_shapes
+from hacseg.text.buffers import text_array
 from hacseg.text.files import replace_file
 from hacseg.text.hashing import hash_strings
-from hacseg.text.words import word_array
 
 _FEWEST_DOCUMENTS = 5
 _MOST_HELD_OUT = 200
@@ -68,7 +68,7 @@ def train(collections: Collections, start: Model | None, recipe: Recipe) -> Mode
 
     torch.manual_seed(recipe.seed)
     words = ranked_words(collections, collection_shares(collections))
-    keys = hash_strings(word_array(words))
+    keys = hash_strings(text_array(words))
     model = _with_words(start, keys[:_CUE_WORDS]) if start else _untrained(words, keys, recipe.seed)
     lessons = iter(Curriculum(collections, model, recipe.seed))
     features = [

@@ -83,7 +83,8 @@ class Output:
         segments = self._rows("segments", doc_id, ["ordinal", "text"]).sort_by("ordinal")
         outline = self._rows("outline", doc_id).sort_by("ordinal")
         text = "".join(segments["text"].to_pylist())
-        return Segmentation(text, row, outline, self.settings, lambda: self.idf)
+        columns = {name: outline[name].combine_chunks() for name in outline.column_names}
+        return Segmentation(text, row.to_pylist()[0], columns, self.settings, lambda: self.idf)
 
     def changes(self, since: int | None = None) -> pa.Table:
         """What turns run `since` (by default the one before) into this run; 0 lists every id."""

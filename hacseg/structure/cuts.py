@@ -40,6 +40,8 @@ def cut_ranks(
 
 def _may_be_cut(units: Units, is_author: np.ndarray) -> np.ndarray:
     """Per gap, whether it lies in a long section, or in a document that no heading divides."""
+    if not is_author.any():
+        return ~is_author
     opens = is_author.copy()
     opens[units.offsets[:-1]] = True
     edges = np.append(np.flatnonzero(opens), len(opens))

@@ -21,9 +21,14 @@ class Headings(NamedTuple):
     depths: np.ndarray  # 1 for the outermost, whatever level the author started from
 
 
+_NO_HEADINGS = Headings(*np.empty((3, 0), np.int64))
+
+
 def place_headings(analysis: Analysis, wanted: bool) -> Headings:
     blocks = analysis.blocks
-    chosen = np.flatnonzero((blocks.kinds == BlockKind.HEADING) & wanted)
+    if not (wanted and len(blocks.kinds)):
+        return _NO_HEADINGS
+    chosen = np.flatnonzero(blocks.kinds == BlockKind.HEADING)
     openings = _openings(analysis.texts.data, blocks.starts[chosen], blocks.ends[chosen])
     units = np.searchsorted(analysis.units.starts[:-1], openings, side="right") - 1
     documents = np.searchsorted(blocks.offsets, chosen, side="right")
@@ -33,6 +38,8 @@ def place_headings(analysis: Analysis, wanted: bool) -> Headings:
 def heading_tiers(headings: Headings, documents: np.ndarray) -> np.ndarray:
     """Per gap, 0 or a tier that keeps it open until all within the heading's section has merged."""
     tiers = np.zeros(documents[-1], np.int8)
+    if not len(headings.units):
+        return tiers
     ranked = HIGHEST_TIER + 1 - np.minimum(headings.depths, _DEEPEST_TIERED)
     np.maximum.at(tiers, headings.units, ranked.astype(np.int8))
     tiers[documents[:-1]] = 0

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from hacseg.compiled import kernel
 from hacseg.structure.outline import Sections
-from hacseg.text.buffers import Strings, string_array
+from hacseg.text.buffers import Strings, sizes_of, string_array
 from hacseg.text.hashing import KeyTable, hash_spans, mix
 from hacseg.text.units import Units
 
@@ -31,7 +31,7 @@ def section_ids(
     keys = np.zeros(len(sections.levels), np.uint64)
     keys[leaves] = hash_spans(texts.data, starts, ends)
     _fold_into_parents(keys, sections.parents)
-    return piece_ids(np.repeat(document_keys, np.diff(sections.offsets)), keys)
+    return piece_ids(np.repeat(document_keys, sizes_of(sections.offsets)), keys)
 
 
 @kernel

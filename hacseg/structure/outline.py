@@ -21,15 +21,17 @@ class Sections(NamedTuple):
 
 def leaves_of(sections: Sections) -> np.ndarray:
     """The sections that are segments."""
-    return np.flatnonzero(np.diff(sections.levels, append=0) <= 0).astype(np.int32)
+    is_leaf = np.ones(len(sections.levels), np.bool_)
+    is_leaf[:-1] = sections.levels[1:] <= sections.levels[:-1]
+    return is_leaf.nonzero()[0].astype(np.int32)
 
 
 def nest_sections(
     documents: np.ndarray, ranks: np.ndarray, headings: Headings, max_levels: int
 ) -> Sections:
-    # `n_segments` may have merged across a heading.
-    kept = (ranks[headings.units] > 0) | np.isin(headings.units, documents)
-    headings = Headings(*(column[kept] for column in headings))
+    if len(headings.units):  # `n_segments` may have merged across some
+        kept = (ranks[headings.units] > 0) | np.isin(headings.units, documents)
+        headings = Headings(*(column[kept] for column in headings))
     capacity = 2 * (np.count_nonzero(ranks) + len(headings.units) + len(documents))
     sections = Sections(np.zeros(len(documents), np.int32), *np.empty((5, capacity), np.int32))
     _open_sections(sections, documents, ranks, headings, max_levels)

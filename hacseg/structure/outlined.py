@@ -26,7 +26,17 @@ class Outlined(NamedTuple):
     ids: pa.StringArray  # this and the rest are per section
     titles: pa.StringArray
     keywords: pa.ListArray
-    heading_paths: pa.ListArray
+
+    def heading_paths(self) -> pa.ListArray:
+        """Each section's ancestors' titles, then its own."""
+        offsets = offsets_of(self.sections.levels)
+        path = np.empty(offsets[-1], np.int32)
+        ancestors, places = np.arange(len(offsets) - 1), offsets[1:] - 1
+        while len(ancestors):
+            path[places] = ancestors
+            ancestors = self.sections.parents[ancestors]
+            ancestors, places = ancestors[ancestors >= 0], places[ancestors >= 0] - 1
+        return list_array(self.titles.take(number_array(path)), offsets)
 
 
 def outline_batch(
@@ -53,17 +63,4 @@ def outline_batch(
         section_ids(document_keys, sections, leaves, analysis.texts, units),
         titles,
         keywords,
-        _heading_paths(sections, titles),
     )
-
-
-def _heading_paths(sections: Sections, titles: pa.StringArray) -> pa.ListArray:
-    """Each section's ancestors' titles, then its own."""
-    offsets = offsets_of(sections.levels)
-    path = np.empty(offsets[-1], np.int32)
-    ancestors, places = np.arange(len(sections.levels)), offsets[1:] - 1
-    while len(ancestors):
-        path[places] = ancestors
-        ancestors = sections.parents[ancestors]
-        ancestors, places = ancestors[ancestors >= 0], places[ancestors >= 0] - 1
-    return list_array(titles.take(number_array(path)), offsets)

@@ -7,29 +7,24 @@ import pyarrow as pa
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
-from hacseg.text.buffers import number_array, numbers_of, string_offsets, strings_of
+from hacseg.text.buffers import number_array, numbers_of, string_offsets, strings_of, text_array
 from hacseg.text.characters import blank_strings
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.languages import language_code
-from hacseg.text.words import word_array
 
 REJECTS_SCHEMA = pa.schema([(name, pa.string()) for name in ("source", "doc_id", "reason")])
+_INPUT_TYPES = {field.name: field.type for field in INPUT_SCHEMA}
 _SLICE_BYTES = 1_250_000  # small enough for the processor's caches
 
 
 def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
     """The batch with the input columns first, null where it lacks them, then its metadata."""
-    names = batch.schema.names
+    given = dict(zip(batch.schema.names, batch.columns, strict=True))
     columns = [
-        _cast(batch[field.name], field.type)
-        if field.name in names
-        else pa.nulls(len(batch), field.type)
-        for field in INPUT_SCHEMA
+        _cast(given.pop(name), type) if name in given else pa.nulls(len(batch), type)
+        for name, type in _INPUT_TYPES.items()
     ]
-    metadata = [name for name in names if name not in INPUT_SCHEMA.names]
-    return pa.RecordBatch.from_arrays(
-        columns + [batch[name] for name in metadata], INPUT_SCHEMA.names + metadata
-    )
+    return pa.RecordBatch.from_arrays([*columns, *given.values()], [*_INPUT_TYPES, *given])
 
 
 def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch, pa.RecordBatch]:
@@ -112,4 +107,4 @@ def _languages(names: pa.StringArray, settings: Settings, reasons: dict[int, str
         except SettingsError as error:
             codes.append("")
             reasons |= dict.fromkeys(np.flatnonzero(indices == index).tolist(), str(error))
-    return word_array(codes).take(number_array(indices))
+    return text_array(codes).take(number_array(indices))

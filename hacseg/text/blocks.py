@@ -44,5 +44,7 @@ def blocks_of(texts: Strings, column: pa.ListArray) -> Blocks:
 
 
 def visible_words(texts: Strings, blocks: Blocks) -> Words:
+    if not len(blocks.kinds):
+        return find_words(texts)
     hidden = blocks.kinds == BlockKind.HIDDEN
     return without_spans(find_words(texts), blocks.starts[hidden], blocks.ends[hidden])

@@ -42,6 +42,13 @@ def string_array(strings: Strings) -> pa.StringArray:
     )
 
 
+def text_array(texts: list[str]) -> pa.StringArray:
+    """Unlike `pa.array`, this imports no pandas, and leaves lone surrogates to be rejected."""
+    encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return string_array(Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets))
+
+
 def number_array(values: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
     """An Arrow view of a numpy array. Unlike `pa.array`, this does not import pandas."""
     bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
@@ -61,8 +68,13 @@ def numbers_of(array: pa.Array) -> np.ndarray:
 def offsets_of(sizes: np.ndarray) -> np.ndarray:
     """The offsets of consecutive runs of the given sizes."""
     offsets = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int32, out=offsets[1:])
     return offsets
+
+
+def sizes_of(offsets: np.ndarray) -> np.ndarray:
+    """As `np.diff`, whose checks cost more than the work on one document."""
+    return offsets[1:] - offsets[:-1]
 
 
 def extended(column: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:

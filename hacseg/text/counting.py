@@ -7,9 +7,9 @@ from hacseg.compiled import in_place
 from hacseg.settings import Settings
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.blocks import blocks_of, visible_words
-from hacseg.text.buffers import extended, string_offsets, strings_of
+from hacseg.text.buffers import extended, string_offsets, strings_of, text_array
 from hacseg.text.hashing import KeyTable, hash_strings
-from hacseg.text.words import normalized, spellings_at, word_array
+from hacseg.text.words import normalized, spellings_at
 
 # The empty word, which every document holds, carries the number of documents.
 COUNTS_SCHEMA = pa.schema(
@@ -58,7 +58,7 @@ class _LanguageCounter:
         words = visible_words(texts, blocks_of(texts, batch["blocks"]))
         spellings, firsts = self.spellings.add_spans(texts.data, words.starts, words.ends)
         if len(firsts):
-            candidates = word_array(normalized(spellings_at(texts, words, firsts)))
+            candidates = text_array(normalized(spellings_at(texts, words, firsts)))
             numbers, new = self.words.add(hash_strings(candidates))
             self.word_arrays.append(candidates.take(new))
             self.word_of_spelling = extended(self.word_of_spelling, self.spellings.size, numbers)
@@ -67,7 +67,7 @@ class _LanguageCounter:
         self.documents += len(batch)
 
     def table(self, language: str) -> pa.Table:
-        words = pa.concat_arrays([word_array([""]), *self.word_arrays])
+        words = pa.concat_arrays([text_array([""]), *self.word_arrays])
         counts = np.append(self.documents, self.tallies[: self.words.size, 0])
         table = pa.table([pa.repeat(language, len(words)), words, counts], schema=COUNTS_SCHEMA)
         return table.filter(np.diff(string_offsets(words)) <= LONGEST_COUNTED)

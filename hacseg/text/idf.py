@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from hacseg.errors import InputError
 from hacseg.settings import JobSettings, Settings
-from hacseg.text.buffers import strings_of
+from hacseg.text.buffers import strings_of, text_array
 from hacseg.text.counting import COUNTS_SCHEMA, DocumentCounter
 from hacseg.text.files import replace_file
 from hacseg.text.frequencies import Frequencies, general_frequencies
 from hacseg.text.hashing import hash_strings
 from hacseg.text.inputs import input_batches
 from hacseg.text.languages import ENGLISH, language_code, stems_of
-from hacseg.text.words import normalized, word_array
+from hacseg.text.words import normalized
 
 EXACT_FROM = 50  # documents; a smaller corpus leans on the general table
 IDF_SCHEMA = pa.schema(
@@ -155,7 +155,7 @@ class Idf:
     def of(self, word: str, language: str = ENGLISH) -> float:
         """The IDF that a word's stem has in segmentation."""
         language = language_code(language)
-        stems = word_array(stems_of(normalized([word]), language))
+        stems = text_array(stems_of(normalized([word]), language))
         return float(self.weights(hash_strings(stems), language)[0])
 
     def weights(self, stem_keys: np.ndarray, language: str) -> np.ndarray:
@@ -185,7 +185,7 @@ class Idf:
         """The words' stems, from this table where it has them."""
         own = self.languages.get(language)
         rows = own.rows_of(hash_strings(words)) if own else np.full(len(words), -1)
-        stems = word_array(stems_of(words.filter(rows < 0).to_pylist(), language))
+        stems = text_array(stems_of(words.filter(rows < 0).to_pylist(), language))
         if own is None:
             return stems
         known = own.table["stem"].combine_chunks().take(pa.array(rows, mask=rows < 0))

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from hacseg.errors import InputError, SettingsError
 from hacseg.settings import Settings
-from hacseg.text.buffers import Strings, offsets_of, string_array
+from hacseg.text.buffers import text_array
 from hacseg.text.document import BLOCK_TYPE, INPUT_SCHEMA, Block, BlockKind, Document
 
 _BATCH_CHARACTERS = 1 << 20
@@ -58,13 +58,10 @@ def as_document(text: Any, settings: Settings) -> Document:
     return Document("\n\n".join(units), [Block(start, BlockKind.WHOLE) for start in starts])
 
 
-def batch_of(documents: list[Document | InputError]) -> pa.RecordBatch:
-    """An input batch without ids; an error becomes its row's `reason`."""
+def batch_of(documents: list[Document | InputError], **columns: pa.Array) -> pa.RecordBatch:
+    """An input batch, with any further input columns. An error becomes its row's `reason`."""
     readable = [item if isinstance(item, Document) else Document("") for item in documents]
-    # Lone surrogates pass here, so that they are rejected as invalid UTF-8 with the rest.
-    encoded = [document.text.encode(errors="surrogatepass") for document in readable]
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    columns = {"text": string_array(Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets))}
+    columns["text"] = text_array([document.text for document in readable])
     if any(document.blocks for document in readable):
         columns["blocks"] = pa.array([list(item.blocks) for item in readable], pa.list_(BLOCK_TYPE))
     if any(document.page_starts for document in readable):

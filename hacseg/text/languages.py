@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from hacseg.errors import SettingsError
 
@@ -40,6 +40,7 @@ _LONGEST_STEMMED = 64  # NLTK's stemmers are quadratic, or recurse, on longer on
 _PORTER_ENDINGS = ("s", "e", "y", "i", "l", "ed", "ng", "er", "or", "on", "sm", "ic", "nt", "ou")
 
 
+@lru_cache
 def language_code(name: str) -> str:
     """`de` for `de`, `de-AT`, `deu` or `German`."""
     base = re.split("[-_]", name.strip().lower())[0]

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.text.buffers import Strings, extended
+from hacseg.text.buffers import Strings, extended, text_array
 from hacseg.text.frequencies import general_frequencies
 from hacseg.text.hashing import KeyTable, hash_strings
 from hacseg.text.idf import Idf
 from hacseg.text.languages import ENGLISH, stems_of
 from hacseg.text.naming import naming_weights
 from hacseg.text.tags import CLOSED, UNKNOWN, word_classes
-from hacseg.text.words import Words, normalized, spellings_at, word_array
+from hacseg.text.words import Words, normalized, spellings_at
 
 
 class Spellings(NamedTuple):
@@ -52,7 +52,7 @@ class Vocabulary:
 
     def _describe(self, spellings: list[str]) -> Spellings:
         words = normalized(spellings)
-        keys = hash_strings(word_array(words))
+        keys = hash_strings(text_array(words))
         is_english = self._language == ENGLISH
         classes = word_classes(words) if is_english else np.full(len(words), UNKNOWN, np.int8)
         stems = self._number_stems(words, keys)
@@ -82,7 +82,7 @@ class Vocabulary:
                 keys[unknown] = counts.stem_keys[rows]
                 unknown = unknown[rows < 0]
         stems = stems_of([words[index] for index in unknown.tolist()], self._language)
-        keys[unknown] = hash_strings(word_array(stems))
+        keys[unknown] = hash_strings(text_array(stems))
         numbers, firsts = self._stem_table.add(keys)
         size = self._stem_table.size
         self.stem_idf = extended(

@@ -4,7 +4,6 @@ import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from hacseg.compiled import inlined, kernel
 from hacseg.text.buffers import Strings, gather, string_array
@@ -51,14 +50,6 @@ def normalized(spellings: list[str]) -> list[str]:
         spelling.lower() if spelling.isascii() else unicodedata.normalize("NFC", spelling.lower())
         for spelling in spellings
     ]
-
-
-def word_array(words: list[str]) -> pa.StringArray:
-    """An Arrow array of words, which hold no spaces. Unlike `pa.array`, it imports no pandas."""
-    data = np.frombuffer(" ".join([*words, ""]).encode(), np.uint8)
-    spaces = np.flatnonzero(data == ord(" "))
-    offsets = np.concatenate(([0], spaces - np.arange(len(spaces))))
-    return string_array(Strings(np.delete(data, spaces), offsets))
 
 
 @kernel

@@ -92,7 +92,7 @@ class Chunker:
         if not self.heading_prefix:
             return None, np.zeros(len(outlined.ids), np.int32)
         limit = self.room // _PREFIX_SHARE
-        prefixes, sizes = heading_prefixes(outlined.heading_paths, self.count, limit)
+        prefixes, sizes = heading_prefixes(outlined.heading_paths(), self.count, limit)
         return pa.array([*prefixes, ""], pa.string()), sizes
 
     def _rooms(self, outlined: Outlined, prefix_sizes: np.ndarray) -> np.ndarray:
@@ -151,7 +151,7 @@ def _columns(
         "start_char": number_array(characters[pieces.starts] - origins),
         "end_char": number_array(characters[pieces.ends] - origins),
         "size": number_array(pieces.sizes),
-        "heading_path": outlined.heading_paths.take(number_array(pieces.sections)),
+        "heading_path": outlined.heading_paths().take(number_array(pieces.sections)),
         "text": pieces.prefixed(gather(texts.data, pieces.starts, pieces.ends), prefixes),
     }
     return columns, owners

@@ -12,6 +12,7 @@ from hacseg.structure.learned.cohesion import (
 from hacseg.structure.learned.cues import PLACE, SURFACE, TERM_USE, write_cues
 from hacseg.structure.learned.meaning import topic_products
 from hacseg.text.analysis import Analysis
+from hacseg.text.buffers import sizes_of
 
 FEATURES = 3 * COSINES + PLACE + SURFACE + TERM_USE
 
@@ -22,7 +23,7 @@ def gap_features(analysis: Analysis, pooled: np.ndarray) -> np.ndarray:
     features = np.zeros((len(units.start_chars), FEATURES), np.float32)
     in_corpus = np.minimum(terms.idf, IDF_CEILING).astype(np.float32)
     # A term that is all over the document says little about its parts, in any language.
-    spread = terms.unit_counts / np.repeat(np.diff(units.offsets) + 2, np.diff(terms.offsets))
+    spread = terms.unit_counts / np.repeat(sizes_of(units.offsets) + 2, sizes_of(terms.offsets))
     in_document = ((1 + in_corpus) * (1 - np.sqrt(spread)) ** 2).astype(np.float32)
     of_meaning = empty_products(len(features))
     topic_products(units.offsets, pooled, of_meaning)

@@ -7,6 +7,7 @@ rows around it. These few operations give the speed of one with the repeatabilit
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from llvmlite import ir
 from llvmlite.binding import get_host_cpu_features
 from numba import types
@@ -16,7 +17,6 @@ from numba.extending import intrinsic, models, register_model
 LANES = 32
 _FEATURES = get_host_cpu_features()
 HAS_FEW_REGISTERS = bool(_FEATURES.get("avx2") and not _FEATURES.get("avx512f"))
-_CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
@@ -31,10 +31,9 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 
 def aligned_empty(rows: int, columns: int, kind: Any = np.float32) -> np.ndarray:
-    """A matrix that starts on a cache line: a load that straddles two costs double."""
-    size = rows * columns * np.dtype(kind).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    return np.ndarray((rows, columns), kind, memory, -memory.ctypes.data % _CACHE_LINE)
+    """A matrix on a cache line, as Arrow's buffers are: a load that straddles two costs double."""
+    memory = pa.allocate_buffer(rows * columns * np.dtype(kind).itemsize)
+    return np.ndarray((rows, columns), kind, memory)
 
 
 def aligned_copy(matrix: np.ndarray) -> np.ndarray:

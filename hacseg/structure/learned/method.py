@@ -12,7 +12,7 @@ from hacseg.structure.learned.model import Model
 from hacseg.structure.learned.network import ANY_HEADING, heading_probabilities
 from hacseg.structure.merging import Merges, merge_neighbours
 from hacseg.text.analysis import Analysis, excerpts
-from hacseg.text.buffers import looked_up
+from hacseg.text.buffers import looked_up, sizes_of
 
 # In units. They bound memory, and keep a book's passages like the documents trained on.
 _MOST_AT_ONCE, _PASSAGE, _MARGIN = 4096, 512, 32
@@ -46,7 +46,7 @@ def _pieces(documents: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
 
     A passage's two ends look like a document's, so its neighbours decide there instead.
     """
-    long = np.flatnonzero(np.diff(documents) > _PASSAGE).tolist()
+    long = np.flatnonzero(sizes_of(documents) > _PASSAGE).tolist()
     first = 0
     for stop in [*long, len(documents) - 1]:
         while first < stop:

@@ -43,7 +43,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         archive = io.BytesIO()
-        np.savez_compressed(archive, allow_pickle=False, format=FORMAT, **self._arrays())
+        np.savez(archive, allow_pickle=False, format=FORMAT, **self._arrays())
         return archive.getvalue()
 
     @classmethod

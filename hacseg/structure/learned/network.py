@@ -18,6 +18,7 @@ from hacseg.structure.learned.lanes import (
     store,
     times,
 )
+from hacseg.text.buffers import sizes_of
 
 ANY_HEADING, UPPER_HEADING, TOP_HEADING = range(3)  # the verdicts: of any level, 1 or 2, and 1
 HIDDEN, MEMORY, _GAP_WIDTH = 96, 64, 64  # the widths of a unit, of each LSTM and of a gap
@@ -171,7 +172,7 @@ def _remember(network: Network, documents: np.ndarray, units: np.ndarray) -> np.
     """Both LSTMs' outputs side by side."""
     gates = _layer(network.gate_bias, (units, network.to_gates))
     context = aligned_empty(len(units), 2 * MEMORY)
-    longest_first = np.argsort(-np.diff(documents))
+    longest_first = np.argsort(-sizes_of(documents))
     starts, ends = documents[longest_first], documents[longest_first + 1]
     for direction, memory in enumerate((network.forward_memory, network.backward_memory)):
         hidden, cells = np.zeros((2, len(starts), MEMORY), np.float32)
