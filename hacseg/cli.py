@@ -147,6 +147,13 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--from-scratch", action="store_true", help="adapt no model", **optional)
     train.add_argument("--steps", type=int, metavar="N", help="batches to train on", **optional)
     train.add_argument("--seed", type=int, metavar="N", **optional)
+    train.add_argument(
+        "--teachers",
+        nargs="+",
+        metavar="MODEL",
+        help="learn these models' mean verdict",
+        **optional,
+    )
     return parser
 
 

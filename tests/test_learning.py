@@ -1,6 +1,7 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -143,3 +144,23 @@ def test_training_adapts_to_a_genre_and_says_so(minutes, tmp_path, capsys):
     )
     new, shipped = map(float, re.findall(r"mean F1 ([.\d]+) against ([.\d]+)\.", report)[0])
     assert new > shipped + 0.15
+
+
+def test_a_model_learns_its_teachers_verdicts_rather_than_the_headings(minutes, tmp_path):
+    pytest.importorskip("torch")
+    teacher, pupil, unmoved = (str(tmp_path / name) for name in ("teacher", "pupil", "unmoved"))
+    shipped = str(tmp_path / "shipped")
+    Path(shipped).write_bytes(load_model(None).to_bytes())
+    train = ["train", str(minutes), "--steps", "40", "--output"]
+    assert main([*train, teacher]) == 0
+    assert main([*train, pupil, "--teachers", teacher]) == 0
+    assert main([*train, unmoved, "--teachers", shipped]) == 0
+    [[document, *_]] = read_collections([str(minutes)], hacseg.Settings()).values()
+
+    def distance(*models):
+        trees = (hacseg.segment(document.units, model=model).tree for model in models)
+        one, other = (tree.proximities[np.argsort(tree.gaps)] for tree in trees)
+        return np.abs(one - other).mean()
+
+    assert distance(pupil, teacher) < distance(pupil, shipped) / 2
+    assert distance(unmoved, shipped) < distance(unmoved, teacher) / 2

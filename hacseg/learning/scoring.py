@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from hacseg.learning.labelled import Labelled
 from hacseg.learning.metrics import Estimate, compare, summarize
 from hacseg.segmenter import Segmenter, Tables
-from hacseg.text.inputs import as_document, batch_of
+from hacseg.text.buffers import text_array
+from hacseg.text.inputs import input_batches
 
 SCOPES = ("top_level", "all_headings")
 Scores = dict[str, dict[str, Estimate]]  # by scope, then by metric
@@ -41,12 +41,13 @@ def score(documents: Sequence[Labelled], found: Sequence[Found]) -> Scores:
 
 def segment_labelled(documents: Sequence[Labelled], segmenter: Segmenter) -> Tables:
     """Segment the documents' units. Each document's id is its position."""
-    return segmenter.tables(
-        batch_of([as_document(document.units, segmenter.settings)])
-        .append_column("doc_id", pa.array([str(position)]))
-        .append_column("language", pa.array([document.language]))
-        for position, document in enumerate(documents)
-    )
+    languages = [document.language for document in documents]
+    batches, done = [], 0
+    for batch in input_batches([document.units for document in documents], segmenter.settings):
+        start, done = done, done + len(batch)
+        batch = batch.append_column("doc_id", text_array(list(map(str, range(start, done)))))
+        batches.append(batch.append_column("language", text_array(languages[start:done])))
+    return segmenter.tables(batches)
 
 
 def found_by(segmenter: Segmenter, documents: Sequence[Labelled]) -> list[Found]:

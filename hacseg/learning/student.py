@@ -102,11 +102,12 @@ class Student(nn.Module):
         verdicts, context, pooled = self(lesson)
         levels = torch.tensor(lesson.levels)
         wanted = torch.stack([levels > 0, (levels > 0) & (levels <= 2), levels == 1], dim=-1)
-        errors = functional.binary_cross_entropy_with_logits(
-            verdicts, wanted.float(), reduction="none"
-        )
-        loss = ((errors @ _VERDICT_WEIGHTS) * (levels != PADDING_LEVEL))[:, 1:].sum()
+        loss = _verdict_loss(verdicts, wanted, levels)
         return loss + _GIST_WEIGHT * _gist_loss(self.to_gists(context), pooled, levels)
+
+    def imitation_loss(self, lesson: Lesson, chances: np.ndarray) -> Tensor:
+        """As `loss`, but against other models' chances, of shape (documents, units, 3)."""
+        return _verdict_loss(self(lesson)[0], torch.tensor(chances), torch.tensor(lesson.levels))
 
     def _store_cues(self) -> None:
         self.cues.data.clamp_(-127 * VECTOR_STEP, 127 * VECTOR_STEP)
@@ -114,6 +115,11 @@ class Student(nn.Module):
 
     def _dropped(self, values: Tensor, shape: Any, share: float) -> Tensor:
         return values * ((torch.rand(shape) > share) / (1 - share)) if self.training else values
+
+
+def _verdict_loss(verdicts: Tensor, wanted: Tensor, levels: Tensor) -> Tensor:
+    errors = functional.binary_cross_entropy_with_logits(verdicts, wanted.float(), reduction="none")
+    return ((errors @ _VERDICT_WEIGHTS) * (levels != PADDING_LEVEL))[:, 1:].sum()
 
 
 def _gist_loss(guesses: Tensor, pooled: Tensor, levels: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import itertools
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from hacseg.learning.evaluate import scores_table
 from hacseg.learning.labelled import Collections, Labelled
 from hacseg.learning.lessons import PADDING_LEVEL, UNITS_PER_BATCH, Curriculum, collection_shares
 from hacseg.learning.scoring import SCOPES, Scores, found_by, score
+from hacseg.learning.teachers import Teachers
 from hacseg.learning.word_vectors import ranked_words, topic_vectors
 from hacseg.segmenter import Segmenter
 from hacseg.settings import Settings
@@ -29,13 +31,14 @@ from hacseg.text.hashing import hash_strings
 _FEWEST_DOCUMENTS = 5
 _MOST_HELD_OUT = 200
 _CUE_WORDS = 1500  # rarer words would only be memorized
-_LEARNING_RATE, _ADAPTING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 0.1
+_LEARNING_RATE, _ADAPTING_RATE, _IMITATING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 1.5e-3, 0.1
 
 
 class Recipe(NamedTuple):
     from_scratch: bool = False
     steps: int | None = None  # by default, as many as suit the amount of text
     seed: int = 0
+    teachers: Sequence[str] = ()  # models to imitate, in place of the headings
 
 
 def train_command(paths: list[str], target: str, settings: Settings, recipe: Recipe) -> str:
@@ -67,6 +70,7 @@ def train(collections: Collections, start: Model | None, recipe: Recipe) -> Mode
     from hacseg.learning.student import Student
 
     torch.manual_seed(recipe.seed)
+    imitated = [load_model(path) for path in recipe.teachers]
     words = ranked_words(collections, collection_shares(collections))
     keys = hash_strings(text_array(words))
     model = _with_words(start, keys[:_CUE_WORDS]) if start else _untrained(words, keys, recipe.seed)
@@ -80,7 +84,9 @@ def train(collections: Collections, start: Model | None, recipe: Recipe) -> Mode
 
     units = sum(len(document.units) for documents in collections.values() for document in documents)
     steps = recipe.steps or int(np.clip(units // (250 if start else 25), 150, 20_000))
-    rate = _ADAPTING_RATE if start else _LEARNING_RATE
+    rate = (_IMITATING_RATE if imitated else _ADAPTING_RATE) if start else _LEARNING_RATE
+    teachers = Teachers(imitated, model)
+    student.train(not imitated)  # dropout guards against noise, which the teachers' chances lack
     network = [weight for weight in student.parameters() if weight is not student.cues]
     groups = [{"params": network}, {"params": [student.cues], "lr": 2 * _LEARNING_RATE}]
     optimizer = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
@@ -89,7 +95,11 @@ def train(collections: Collections, start: Model | None, recipe: Recipe) -> Mode
     )
     for _ in trange(steps, desc="training", disable=None):
         lesson = next(lessons)
-        (student.loss(lesson) / UNITS_PER_BATCH).backward()
+        if imitated:
+            loss = student.imitation_loss(lesson, teachers.chances(lesson))
+        else:
+            loss = student.loss(lesson)
+        (loss / UNITS_PER_BATCH).backward()
         torch.nn.utils.clip_grad_norm_(network, 1)
         optimizer.step()
         optimizer.zero_grad()
