@@ -24,7 +24,7 @@ def segment(
     """Segment one text, or one list of ready-made units. Keywords are those of `Settings`."""
     chosen = Settings.of(settings)
     return segment_document(
-        as_document(text, chosen), str(doc_id), Segmenter(chosen, _checked(idf))
+        as_document(text, chosen), str(doc_id), Segmenter(chosen, idf_from(idf))
     )
 
 
@@ -62,10 +62,11 @@ def segment_batch(
         if ids is None
         else [str(name) for name in (ids.to_pylist() if hasattr(ids, "to_pylist") else ids)]
     )
-    return Segmenter(chosen, _checked(idf)).tables(_with_ids(input_batches(texts, chosen), names))
+    return Segmenter(chosen, idf_from(idf)).tables(_with_ids(input_batches(texts, chosen), names))
 
 
-def _checked(idf: Any) -> Idf | None:
+def idf_from(idf: Any) -> Idf | None:
+    """What a caller gave as `idf`: a table, the path of one, or nothing."""
     if isinstance(idf, str | os.PathLike):
         return Idf.load(idf)
     if idf is not None and not isinstance(idf, Idf):

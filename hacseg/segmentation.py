@@ -71,6 +71,11 @@ class Chunk:
     text: str
 
 
+def chunks_in(rows: pa.RecordBatch | pa.Table) -> list[Chunk]:
+    """From rows of `chunks` that have no metadata."""
+    return [Chunk(*values) for values in zip(*rows.to_pydict().values(), strict=True)]
+
+
 class Segmentation:
     """A document with its tree and outline.
 
@@ -180,7 +185,7 @@ class Segmentation:
         if not self.text:
             return []
         rows = chunk_rows(self._batch, self._outlined(self.settings), chunker, SCHEMAS["chunks"])
-        return [Chunk(*values) for values in zip(*rows.to_pydict().values(), strict=True)]
+        return chunks_in(rows)
 
     def plot(self, kind: str = "dendrogram", **options: Any) -> Any:
         """Draw the paper's figure 2 (`dendrogram`) or 3 (`depths`); takes `ax` and `reference`."""

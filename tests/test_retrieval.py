@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 import hacseg
 from hacseg.errors import InputError, SettingsError
+from hacseg.retrieval.adapting import chunks_of_each
 
 LINES = [f"Paragraph {number} says its piece in a few words.\n\n" for number in range(10)]
 MANUAL = "".join(["# A\n\n", *LINES[:5], "# B\n\n", *LINES[5:]])
@@ -128,6 +129,27 @@ def test_langchain_splitter():
     assert splitter.create_documents(["One."], [{"page": 2}])[0].metadata["page"] == 2
     with pytest.raises(SettingsError, match="need a cap"):
         HacsegTextSplitter()
+
+
+def test_a_batch_for_an_adapter_may_repeat_ids_and_loses_no_text_in_silence():
+    texts, ids = [TEXTS[0], " ", TEXTS[1], TEXTS[0]], ["a", "b", "a", "a"]
+    assert chunks_of_each(texts, ids, None, {"max_chars": 200}) == [
+        hacseg.segment(text, doc_id=name).chunks(max_chars=200) if text.strip() else []
+        for text, name in zip(texts, ids, strict=True)
+    ]
+    with pytest.raises(InputError, match="larger than the limit"):
+        chunks_of_each(["word " * 100], ["a"], None, {"max_chars": 200, "max_document_mb": 1e-4})
+
+
+def test_llamaindex_parser_is_rebuilt_from_its_dict():
+    pytest.importorskip("llama_index.core")
+    from hacseg.retrieval.llamaindex import HacsegNodeParser
+
+    idf = hacseg.Idf.fit(LINES)
+    saved = HacsegNodeParser(idf, max_chars=200, parents=True).to_dict()
+    assert HacsegNodeParser.from_dict(saved, idf=idf).to_dict() == saved
+    with pytest.raises(SettingsError, match="another IDF table"):
+        HacsegNodeParser.from_dict(saved)
 
 
 def test_llamaindex_parser_keeps_the_cap_and_the_offsets():

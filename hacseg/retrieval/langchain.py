@@ -5,9 +5,8 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from hacseg.api import segment
 from hacseg.errors import import_extra
-from hacseg.retrieval.adapting import checked_cap, flat_metadata
+from hacseg.retrieval.adapting import checked_cap, chunks_of_each, flat_metadata
 from hacseg.segmentation import Chunk
 from hacseg.text.idf import Idf
 
@@ -26,7 +25,7 @@ class HacsegTextSplitter(TextSplitter):
         self._idf, self._settings = idf, settings
 
     def split_text(self, text: str) -> list[str]:
-        return [chunk.text for chunk in self._chunks(Document(text))]
+        return [chunk.text for chunk in self._chunks([Document(text)])[0]]
 
     def create_documents(
         self, texts: list[str], metadatas: list[dict[Any, Any]] | None = None
@@ -36,6 +35,7 @@ class HacsegTextSplitter(TextSplitter):
 
     def split_documents(self, documents: Iterable[Document]) -> list[Document]:
         """The chunks of a document with an `id` get ids that survive edits elsewhere in it."""
+        documents = list(documents)
         return [
             Document(
                 chunk.text,
@@ -46,13 +46,15 @@ class HacsegTextSplitter(TextSplitter):
                     "start_index": chunk.start_char,
                 },
             )
-            for document in documents
-            for chunk in self._chunks(document)
+            for document, chunks in zip(documents, self._chunks(documents), strict=True)
+            for chunk in chunks
         ]
 
-    def _chunks(self, document: Document) -> list[Chunk]:
-        text = document.page_content
-        if not text.strip():
-            return []
-        doc_id = document.id or hashlib.sha256(repr((text, document.metadata)).encode()).hexdigest()
-        return segment(text, self._idf, doc_id=doc_id, **self._settings).chunks()
+    def _chunks(self, documents: list[Document]) -> list[list[Chunk]]:
+        texts = [document.page_content for document in documents]
+        ids = [document.id or _made_id(document) for document in documents]
+        return chunks_of_each(texts, ids, self._idf, self._settings)
+
+
+def _made_id(document: Document) -> str:
+    return hashlib.sha256(repr((document.page_content, document.metadata)).encode()).hexdigest()

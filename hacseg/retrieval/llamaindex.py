@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from hacseg.api import segment
-from hacseg.errors import import_extra
-from hacseg.retrieval.adapting import checked_cap, flat_metadata
-from hacseg.segmentation import Section
+from hacseg.api import idf_from, segment
+from hacseg.errors import SettingsError, import_extra
+from hacseg.retrieval.adapting import checked_cap, chunks_of_each, flat_metadata
+from hacseg.segmentation import Chunk, Section
 from hacseg.text.idf import Idf
 
 import_extra("llama_index.core", "llamaindex")
@@ -29,33 +29,44 @@ class HacsegNodeParser(NodeParser):
 
     settings: dict[str, Any]
     parents: bool = False
+    idf_fingerprint: str | None = None  # a pipeline's cache must tell tables apart
     _idf: Idf | None = None
 
     def __init__(self, idf: Idf | None = None, **keywords: Any) -> None:
+        table = idf_from(idf)
         own = {name: keywords.pop(name) for name in _OPTIONS if name in keywords}
-        own["settings"] = keywords
+        own |= {"settings": keywords, "idf_fingerprint": table and table.fingerprint}
         checked_cap(keywords)
         super().__init__(**own)
-        self._idf = idf
+        self._idf = table
 
     @classmethod
     def class_name(cls) -> str:
         return "HacsegNodeParser"
 
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], **keywords: Any) -> "HacsegNodeParser":
+        """`to_dict` does not hold an IDF table, so give that again as `idf=`."""
+        options = {name: data[name] for name in _OPTIONS if name in data}
+        parser = cls(**data["settings"] | options | keywords)
+        if parser.idf_fingerprint != data["idf_fingerprint"]:
+            raise SettingsError("this parser was made with another IDF table: give that as idf=")
+        return parser
+
     def _parse_nodes(
         self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
     ) -> list[BaseNode]:
-        return [node for source in nodes for node in self._nodes_of(source)]
+        texts = [source.get_content(MetadataMode.NONE) for source in nodes]
+        ids = [source.node_id for source in nodes]
+        chunks = chunks_of_each(texts, ids, self._idf, self.settings)
+        each = zip(nodes, texts, chunks, strict=True)
+        return list(itertools.chain.from_iterable(itertools.starmap(self._nodes_of, each)))
 
     def _postprocess_parsed_nodes(self, nodes: list[BaseNode], parent_doc_map: Any) -> Any:
         # The base class searches for each node's text, and so misplaces text that is repeated.
         return nodes
 
-    def _nodes_of(self, source: BaseNode) -> list[TextNode]:
-        text = source.get_content(MetadataMode.NONE)
-        if not text.strip():
-            return []
-        document = segment(text, self._idf, doc_id=source.node_id, **self.settings)
+    def _nodes_of(self, source: BaseNode, text: str, chunks: list[Chunk]) -> list[TextNode]:
         origin = source.source_node or source.as_related_node_info()
         inherited = source.metadata if self.include_metadata else {}
 
@@ -75,13 +86,16 @@ class HacsegNodeParser(NodeParser):
 
         nodes: list[TextNode] = []
         held: dict[str, list[Any]] = defaultdict(list)
-        for chunk in document.chunks():
+        for chunk in chunks:
             place = chunk.start_char, chunk.end_char
             nodes.append(node(chunk.chunk_id, chunk.text, *place, flat_metadata(chunk)))
             held[chunk.section_id].append(nodes[-1])
         for before, after in itertools.pairwise(nodes if self.include_prev_next_rel else []):
             before.relationships[NodeRelationship.NEXT] = after.as_related_node_info()
             after.relationships[NodeRelationship.PREVIOUS] = before.as_related_node_info()
+        if not self.parents or len(chunks) < 2:
+            return nodes
+        document = segment(text, self._idf, doc_id=source.node_id, **self.settings)
 
         def top_nodes(section: Section) -> list[Any]:
             """The section's node, or none if it holds no chunk, or else its only child."""
@@ -98,7 +112,7 @@ class HacsegNodeParser(NodeParser):
             _adopt(nodes[-1], children)
             return nodes[-1:]
 
-        for section in document.outline if self.parents else []:
+        for section in document.outline:
             top_nodes(section)
         return nodes
 
