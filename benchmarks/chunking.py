@@ -7,32 +7,18 @@ is warmed on other text, so that no tokenizer has met the timed text before.
 """
 
 import argparse
-import gzip
-import json
 import multiprocessing
 import os
-import time
-from pathlib import Path
 
 from tokenizers import Tokenizer
 
 import hacseg
 from benchmarks.retrieval import MODEL, PEERS, peer_splitter
+from benchmarks.texts import add_data_argument, each_article, first_megabytes, megabytes, plain
+from benchmarks.timing import ONE_THREAD, cpu_seconds
 
 TOKENIZERS = {"WordPiece": MODEL, "byte-level BPE": "openai-community/gpt2"}
 MAX_CHARS, MAX_TOKENS = 1000, 256
-
-
-def load(folder, size):
-    texts = []
-    for path in sorted(folder.glob("train/wikipedia_en_*.jsonl.gz")):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            for line in lines:
-                texts.append("\n\n".join(json.loads(line)["units"]))
-                size -= len(texts[-1].encode())
-                if size <= 0:
-                    return texts
-    raise SystemExit(f"{folder} has too little text")
 
 
 def runner(system, unit, method):
@@ -51,23 +37,20 @@ def runner(system, unit, method):
 
 def speed(system, unit, options):
     """Megabytes per CPU second."""
-    texts, run = load(options.data, options.mb * 1e6), runner(system, unit, options.method)
-    warm_up, texts = texts[:3], texts[3:]
-    run(warm_up)
-    start = time.process_time()
-    run(texts)
-    elapsed = time.process_time() - start
-    return sum(len(text.encode()) for text in texts) / 1e6 / elapsed
+    texts = first_megabytes(plain(each_article(options.data)), options.mb)
+    run = runner(system, unit, options.method)
+    run(texts[:3])
+    return megabytes(texts[3:]) / cpu_seconds(run, texts[3:], rounds=1)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
+    add_data_argument(parser)
     parser.add_argument("--mb", type=float, default=20)
     parser.add_argument("--repeats", type=int, default=3, help="the best one counts")
     parser.add_argument("--method", default=hacseg.Settings().method)
     options = parser.parse_args()
-    os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(ONE_THREAD)
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
 
         def best(system, unit):

@@ -4,9 +4,7 @@ python -m benchmarks.corpus --data DATA --gb 1 --output corpus/
 """
 
 import argparse
-import gzip
 import itertools
-import json
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,33 +12,29 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.texts import add_data_argument, each_article
+
 _GROUP_BYTES = 16_000_000
 _GROUPS_PER_FILE = 8
+_SHORT = 20  # paragraphs, so that 10 GB is over a million documents
+_HUGE, _HUGE_EVERY = 1600, 100_000  # articles in one document, and documents between two such
 _LETTERS = str.maketrans("0123456789", "aeioubdkmt")
-
-
-def each_article(data: Path) -> Iterator[tuple[str, list[str]]]:
-    for path in sorted(data.glob("train/wikipedia_en_*.jsonl.gz")):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            yield from ((article["id"], article["units"]) for article in map(json.loads, lines))
-
-
-def articles(data: Path) -> list[tuple[str, list[str]]]:
-    found = list(each_article(data))
-    if not found:
-        raise SystemExit(f"no train/wikipedia_en_*.jsonl.gz in {data}")
-    return found
 
 
 def documents(data: Path, growing: bool, skew: bool) -> Iterator[tuple[str, str]]:
     """Endless copies of the articles, each with an id and a last sentence of its own."""
-    originals, chance, coined = articles(data), random.Random(0), itertools.count()
-    for number, (name, units) in enumerate(itertools.cycle(originals)):
-        if skew and number % 2000 == 1999:  # a book among the articles
-            units = [unit for _, more in chance.sample(originals, 1000) for unit in more]
+    originals, chance = [article.units for article in each_article(data)], random.Random(0)
+    coined = (f"zq{str(number).translate(_LETTERS)}" for number in itertools.count())
+    parts = originals
+    if skew:
+        starts = ((units, at) for units in originals for at in range(0, len(units), _SHORT))
+        parts = [units[at : at + _SHORT] for units, at in starts]
+    for number, units in enumerate(itertools.cycle(parts)):
+        if skew and number % _HUGE_EVERY == _HUGE_EVERY // 2:
+            units = [unit for more in chance.sample(originals, _HUGE) for unit in more]
         if growing:
-            units = [f"{unit} zq{str(next(coined)).translate(_LETTERS)}" for unit in units]
-        yield f"{name}/{number}", "\n\n".join(units) + f" This is document {number}."
+            units = [f"{unit} {next(coined)}" for unit in units]
+        yield f"article/{number}", "\n\n".join(units) + f" This is document {number}."
 
 
 def write_corpus(
@@ -67,10 +61,10 @@ def _row_groups(rows: Iterator[tuple[str, str]], total: int) -> Iterator[pa.Tabl
 
 
 def add_arguments(parser: argparse.ArgumentParser, gb: float) -> None:
-    parser.add_argument("--data", type=Path, required=True, help="the labelled data's folder")
+    add_data_argument(parser)
     parser.add_argument("--gb", type=float, default=gb, help="gigabytes of text")
     parser.add_argument("--growing", action="store_true", help="a new word in every paragraph")
-    parser.add_argument("--skew", action="store_true", help="a few documents of about 20 MB")
+    parser.add_argument("--skew", action="store_true", help="short documents, and a few of 50 MB")
 
 
 def main() -> None:

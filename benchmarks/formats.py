@@ -1,20 +1,17 @@
-"""Each format's cost beside its parser library alone, and many small files beside one Parquet file.
+"""Each format's cost beside its parser library alone. As a command, it times many small files
+beside one Parquet file.
 
-python -m benchmarks.formats --data FOLDER [--megabytes 5] [--files 100000]
+python -m benchmarks.formats --data DATA [--files 100000]
 """
 
 import argparse
 import csv
-import gzip
 import html
 import io
 import itertools
 import json
-import subprocess
-import sys
 import tempfile
 import textwrap
-import time
 from collections import deque
 from pathlib import Path
 
@@ -27,24 +24,19 @@ from reportlab.pdfgen.canvas import Canvas
 from selectolax.lexbor import LexborHTMLParser
 
 import hacseg
+from benchmarks.texts import add_data_argument, each_article, pieces, plain
+from benchmarks.timing import cpu_seconds, wall_seconds
 from hacseg import formats
 from hacseg.settings import JobSettings, Settings
 
-SMALL_FILE_CHARS = 5000
+ARTICLES, SMALL_FILE_CHARS = 160, 5000
 
 
-def articles(data):
-    """Wikipedia articles without end, each a list of (heading level or 0, text)."""
-    for path in itertools.cycle(sorted(data.glob("train/wikipedia_en*.jsonl.gz"))):
-        with gzip.open(path) as lines:
-            for article in map(json.loads, lines):
-                parts = [(index, 1, 0, unit) for index, unit in enumerate(article["units"])]
-                parts += [(s["start"], 0, s["level"], s["title"]) for s in article["sections"]]
-                yield [
-                    (level, text)
-                    for _, _, level, text in sorted(parts, key=lambda part: part[:2])
-                    if text
-                ]
+def parts_of(article):
+    """A list of (heading level or 0, text)."""
+    parts = [(index, 1, 0, unit) for index, unit in enumerate(article.units)]
+    parts += [(start, 0, level, title) for start, level, title in article.headings]
+    return [(level, text) for _, _, level, text in sorted(parts, key=lambda p: p[:2]) if text]
 
 
 def as_text(article):
@@ -107,19 +99,9 @@ ROW_LIBRARIES = {
 }
 
 
-def cpu_seconds(function, *arguments):
-    """The best of three."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        function(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def compare_formats(sample, folder, method):
+def report_formats(data, folder):
     def segment(texts):
-        return hacseg.segment_batch(texts, idf=idf, method=method)
+        return hacseg.segment_batch(texts, idf=idf)
 
     def report(name, library, ours):
         print(
@@ -132,7 +114,9 @@ def compare_formats(sample, folder, method):
     def read_and_segment(path):
         segment(pa.Table.from_batches(formats.read_rows(path, settings, JobSettings())))
 
+    pa.set_cpu_count(1)
     settings = Settings()
+    sample = [parts_of(article) for article in itertools.islice(each_article(data), ARTICLES)]
     texts = [as_text(article) for article in sample]
     idf = hacseg.Idf.fit(texts)
     core = cpu_seconds(segment, texts)
@@ -153,14 +137,9 @@ def compare_formats(sample, folder, method):
         report(suffix, cpu_seconds(read, path), cpu_seconds(read_and_segment, path))
 
 
-def compare_small_files(data, count, folder, method):
-    whole = map(as_text, articles(data))
-    cuts = (
-        text[at : at + SMALL_FILE_CHARS]
-        for text in whole
-        for at in range(0, len(text), SMALL_FILE_CHARS)
-    )
-    texts = list(itertools.islice((cut for cut in cuts if len(cut) == SMALL_FILE_CHARS), count))
+def compare_small_files(data, count, folder):
+    cuts = pieces(plain(each_article(data)), SMALL_FILE_CHARS)
+    texts = list(itertools.islice(itertools.cycle(cuts), count))
     names = [f"{index // 1000}/{index}.txt" for index in range(count)]
     for name, text in zip(names, texts, strict=True):
         path = folder / "files" / name
@@ -170,37 +149,20 @@ def compare_small_files(data, count, folder, method):
         pa.table({"id": names, "text": texts}), folder / "one.parquet", row_group_size=2000
     )
 
-    seconds = {}
-    for input in ("one.parquet", "files"):
-        flags = ["--input", folder / input, "--output", folder / f"{input}.out", "--method", method]
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "hacseg", "run", *flags], check=True, capture_output=True
-        )
-        seconds[input] = time.perf_counter() - start
-    one, many = seconds.values()
-    print(f"\n{count} files: {many:.1f} s; one Parquet file: {one:.1f} s; ratio {many / one:.2f}")
+    one, many = (
+        wall_seconds("-m", "hacseg", "run", "--input", folder / input, "--output", folder / output)
+        for input, output in (("one.parquet", "from_one"), ("files", "from_many"))
+    )
+    print(f"{count} files: {many:.1f} s; one Parquet file: {one:.1f} s; ratio {many / one:.2f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the labelled documents' folder")
-    parser.add_argument("--megabytes", type=float, default=5, help="text in each format; 0 skips")
-    parser.add_argument("--files", type=int, default=100_000, help="small files; 0 skips")
-    parser.add_argument("--method", default=Settings().method)
+    add_data_argument(parser)
+    parser.add_argument("--files", type=int, default=100_000)
     arguments = parser.parse_args()
-    pa.set_cpu_count(1)
-    sample, size = [], 0
-    for article in articles(arguments.data):
-        if size >= arguments.megabytes * 1e6:
-            break
-        sample.append(article)
-        size += len(as_text(article))
     with tempfile.TemporaryDirectory() as folder:
-        if sample:
-            compare_formats(sample, Path(folder), arguments.method)
-        if arguments.files:
-            compare_small_files(arguments.data, arguments.files, Path(folder), arguments.method)
+        compare_small_files(arguments.data, arguments.files, Path(folder))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import hacseg
-from benchmarks.corpus import add_arguments, articles, write_corpus
+from benchmarks.corpus import add_arguments, write_corpus
 from benchmarks.job import run_job, warm_up
+from benchmarks.texts import each_article
 
 _ADDITION = " A later survey gave a different account of this."
 _LONG = 60  # paragraphs
@@ -41,7 +42,7 @@ def edit_corpus(corpus: Path, share: float) -> None:
 
 
 def report_steady_ids(data: Path) -> None:
-    everything = [units for _, units in articles(data)]
+    everything = [article.units for article in each_article(data)]
     idf, chance = hacseg.Idf.fit(everything), random.Random(0)
     before = [units for units in everything if len(units) >= _LONG]
     after = [edited(units, chance) for units in before]

@@ -9,10 +9,10 @@ cuts move to the nearest paragraph gap, and it gets the better of two settings i
 import argparse
 import itertools
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.texts import add_data_argument
 from hacseg import Settings
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.evaluate import evaluate
@@ -134,7 +134,7 @@ def print_methods(collections, suffix, settings, methods=None):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the labelled data's folder")
+    add_data_argument(parser)
     parser.add_argument("--peers", type=int, default=20, help="documents of each set for the peers")
     arguments = parser.parse_args()
     paths = [str(arguments.data / "dev" / f"{name}.jsonl.gz") for name in SETS]

@@ -5,11 +5,11 @@ python -m benchmarks.stargazers --data DATA
 
 import argparse
 import gzip
-from pathlib import Path
 
 import pyarrow as pa
 
 import hacseg
+from benchmarks.texts import add_data_argument
 from hacseg.learning.labelled import read_json_lines
 from hacseg.text.counting import COUNTS_SCHEMA
 
@@ -29,7 +29,7 @@ def bnc_idf(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the labelled data's folder")
+    add_data_argument(parser)
     data = parser.parse_args().data
     (article,) = read_json_lines(data / "published" / "stargazers.jsonl.gz", "en")
     idf, judges = bnc_idf(data / "bnc" / "all.num.o5.gz"), article.boundaries()

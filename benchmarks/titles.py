@@ -10,12 +10,12 @@ import argparse
 import random
 from collections import Counter
 from functools import cache
-from pathlib import Path
 from statistics import mean
 
 from nltk import regexp_tokenize
 
 import hacseg
+from benchmarks.texts import add_data_argument
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.scoring import segment_labelled
 from hacseg.segmenter import Segmenter
@@ -67,7 +67,7 @@ def scores(title, row, text, language):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the labelled data's folder")
+    add_data_argument(parser)
     parser.add_argument("--show", type=int, default=0, help="print this many pairs, at random")
     arguments = parser.parse_args()
     print("| set | sections | title F1 | top 2 TF-IDF | a keyword in the heading | top 5 TF-IDF |")
