@@ -110,12 +110,13 @@ class Assembly:
         """
         superseded = ledger.superseded(self._spoiled)
         names = [name for name in SCHEMAS if name != "rejects"]
+        for name in names:
+            previous.check_whole(name)
         old = {}
         if isinstance(self._fresh, WrittenRows) and are_few(ledger.tally.most_superseded):
-            assert previous.local_path
             ids = superseded.toArrow()["doc_id"].combine_chunks()
             as_they_are = [name for name in names if name != "documents" or not amends_documents]
-            old = self._fresh.carry(previous.local_path, as_they_are, ids, cores)
+            old = self._fresh.carry(previous, as_they_are, ids, cores)
         carried = {}
         for name in (name for name in names if name not in old):
             old[name] = previous.table(name).join(superseded, "doc_id", "left_semi")

@@ -15,7 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from hacseg.schemas import SCHEMAS, output_schemas
 from hacseg.segmenter import Segmenter
 from hacseg.spark.keys import JOB_COLUMNS
-from hacseg.spark.snapshot import Snapshot
+from hacseg.spark.snapshot import Previous, Snapshot
 from hacseg.spark.stages import Segmented, Size, metadata_names
 from hacseg.spark.workers import ShippedSegmenter, segment_into_files
 from hacseg.store.carrying import Parcel, carry, grouped
@@ -100,14 +100,14 @@ class WrittenRows:
         return self._snapshot.read(name, from_arrow_schema(self._schemas[name], True))
 
     def carry(
-        self, run: Path, names: list[str], superseded: pa.Array, threads: int
+        self, previous: Previous, names: list[str], superseded: pa.Array, threads: int
     ) -> dict[str, DataFrame]:
         """Add an earlier run's rows to some tables, and give the superseded rows of each."""
         parcels = []
         for name in names:
             aside = self._folder / WORK / name
             aside.mkdir(parents=True)
-            for number, files in enumerate(grouped(sorted(run.glob(f"{name}/[!._]*.parquet")))):
+            for number, files in enumerate(grouped(previous.local_files(name))):
                 file_name = f"part-{number:05d}-0.parquet"
                 target = self._folder / name / file_name
                 parcels.append(Parcel(files, self._schemas[name], target, aside / file_name))

@@ -1,9 +1,12 @@
 """A run's tables, as Spark reads and writes them."""
 
+from pathlib import Path
+
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from hacseg.errors import HacsegError
 from hacseg.settings import JobSettings
 from hacseg.spark.hadoop import address
 from hacseg.spark.sources.frames import named
@@ -11,7 +14,7 @@ from hacseg.spark.stages import metadata_names
 from hacseg.store.commits import Commit, run_path
 from hacseg.store.folders import Folder, literal_glob
 from hacseg.store.publishing import COUNTED, WORK
-from hacseg.store.table_files import LONG_COLUMNS, REPEATING_COLUMNS, ROW_GROUP_BYTES
+from hacseg.store.table_files import LONG_COLUMNS, REPEATING_COLUMNS, ROW_GROUP_BYTES, row_count
 
 _PARQUET_OPTIONS = {
     "parquet.block.size": str(ROW_GROUP_BYTES),
@@ -59,6 +62,22 @@ class Previous:
         if name not in self._tables:
             self._tables[name] = self._snapshot.read(name)
         return self._tables[name]
+
+    def local_files(self, name: str) -> list[Path]:
+        assert self.local_path
+        return sorted(self.local_path.glob(f"{name}/[!._]*.parquet"))
+
+    def check_whole(self, name: str) -> None:
+        """A lost file must not become lost rows of every later run."""
+        if self.local_path:
+            rows = sum(map(row_count, self.local_files(name)))
+        else:
+            rows = self.table(name).count()
+        if rows != (expected := self.commit["counts"][name]):
+            raise HacsegError(
+                f"run {self.commit['run']} has {rows:,} readable rows of {name}, not {expected:,}: "
+                "restore its files, or remove any damaged ones and give --full"
+            )
 
     def counted(self) -> DataFrame:
         """The ids and text keys of the corpus that this run's IDF was counted from."""

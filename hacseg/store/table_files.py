@@ -49,3 +49,11 @@ class TableFile:
             )
         self._writer.write_table(pa.concat_tables(self._waiting))
         self._waiting, self._waiting_bytes = [], 0
+
+
+def row_count(path: Path) -> int:
+    """By the file's footer; one that is cut short has no rows."""
+    try:
+        return pq.read_metadata(path).num_rows
+    except pa.ArrowInvalid:
+        return 0

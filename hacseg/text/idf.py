@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hacseg.errors import InputError
 from hacseg.settings import JobSettings, Settings
-from hacseg.text.buffers import strings_of, text_array
+from hacseg.text.buffers import number_array, strings_of, text_array
 from hacseg.text.counting import COUNTS_SCHEMA, DocumentCounter
 from hacseg.text.files import replace_file
 from hacseg.text.frequencies import Frequencies, general_frequencies
@@ -169,6 +169,11 @@ class Idf:
         share = own.documents / EXACT_FROM
         return share * own.idf(stem_keys) + (1 - share) * general
 
+    def tables_of(self, language: str) -> list[Frequencies]:
+        """Those that know stems of a language: this corpus's, then the general one."""
+        tables = (self.languages.get(language), general_frequencies(language))
+        return [counts for counts in tables if counts and counts.language == language]
+
     def __repr__(self) -> str:
         words = sum(len(counts.table) for counts in self.languages.values())
         return f"Idf({self.documents:,} documents, {words:,} words)"
@@ -182,14 +187,15 @@ class Idf:
         return pa.concat_tables([pa.Table.from_pylist(totals, COUNTS_SCHEMA), words])
 
     def _stems(self, words: pa.StringArray, language: str) -> pa.StringArray:
-        """The words' stems, from this table where it has them."""
-        own = self.languages.get(language)
-        rows = own.rows_of(hash_strings(words)) if own else np.full(len(words), -1)
-        stems = text_array(stems_of(words.filter(rows < 0).to_pylist(), language))
-        if own is None:
-            return stems
-        known = own.table["stem"].combine_chunks().take(pa.array(rows, mask=rows < 0))
-        return pc.replace_with_mask(known, rows < 0, stems)
+        """The words' stems. Only those that neither this table nor the general one has are made."""
+        keys, stems = hash_strings(words), pa.nulls(len(words), pa.string())
+        for counts in self.tables_of(language):
+            rows = counts.rows_of(keys)
+            known = counts.table["stem"].combine_chunks().take(number_array(rows, rows >= 0))
+            stems = pc.coalesce(stems, known)
+        unknown = stems.is_null()
+        made = text_array(stems_of(words.filter(unknown).to_pylist(), language))
+        return pc.replace_with_mask(stems, unknown, made)
 
 
 def _each_language(table: pa.Table) -> Iterable[tuple[str, pa.Table]]:

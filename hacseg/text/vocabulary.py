@@ -75,12 +75,10 @@ class Vocabulary:
         """Each word's stem number. Only words that no table knows are stemmed."""
         keys = np.zeros(len(words), np.uint64)
         unknown = np.arange(len(words))
-        general = general_frequencies(self._language)
-        for counts in (self._idf.languages.get(self._language), general):
-            if counts and counts.language == self._language and len(unknown):
-                rows = counts.rows_of(word_keys[unknown])
-                keys[unknown] = counts.stem_keys[rows]
-                unknown = unknown[rows < 0]
+        for counts in self._idf.tables_of(self._language):
+            rows = counts.rows_of(word_keys[unknown])
+            keys[unknown] = counts.stem_keys[rows]
+            unknown = unknown[rows < 0]
         stems = stems_of([words[index] for index in unknown.tolist()], self._language)
         keys[unknown] = hash_strings(text_array(stems))
         numbers, firsts = self._stem_table.add(keys)

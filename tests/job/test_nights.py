@@ -3,6 +3,7 @@
 import random
 
 import nights
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -16,8 +17,9 @@ def stale_ids(output):
     return sorted(stale["doc_id"].to_pylist())
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_nights_equal_a_full_run(tmp_path, seed):
+@pytest.mark.parametrize(("seed", "few"), [(1, 500_000), (2, 500_000), (3, 0)])
+def test_random_nights_equal_a_full_run(tmp_path, monkeypatch, seed, few):
+    monkeypatch.setattr("hacseg.spark.keys._MOST_BROADCAST", few)  # with 0, as in a huge corpus
     chance = random.Random(seed)
     texts = {row["id"]: row["text"] for row in nights.corpus(60, seed)}
     for night in range(5):
@@ -43,6 +45,21 @@ def test_random_nights_equal_a_full_run(tmp_path, seed):
     full = nights.run(input, tmp_path / "full", idf=tmp_path / "out")
     for name in ("documents", "segments", "outline", "chunks"):
         assert nights.rows_of(full.table(name)) == nights.rows_of(output.table(name))
+
+
+def test_a_known_text_among_repeated_ids(tmp_path):
+    rows = [row | {"shelf": "b"} for row in nights.corpus(20)]
+    input, out, flags = tmp_path / "in", tmp_path / "out", {"metadata_columns": ["shelf"]}
+    input.mkdir()
+    pq.write_table(pa.Table.from_pylist(rows), input / "b.parquet")
+    nights.run(input, out, **flags)
+    earlier = [rows[0], rows[1] | {"shelf": "a"}, rows[2] | {"text": "Another text."}]
+    pq.write_table(pa.Table.from_pylist(earlier), input / "a.parquet")
+    pq.write_table(pa.Table.from_pylist([rows[3] | {"shelf": "c"}]), input / "c.parquet")
+    output = nights.run(input, out, **flags)
+    assert (output.commit["counts"]["segmented"], stale_ids(output)) == (1, ["doc2"])
+    nights.assert_equals_the_api(output, [rows[0], earlier[1], *rows[2:]])
+    nights.assert_changes_are_exact(output)
 
 
 def test_the_idf_is_kept_until_enough_documents_differ(tmp_path):
