@@ -56,7 +56,10 @@ class StackedRows:
 
 
 class WrittenRows:
-    """Workers that share the driver's disk write the tables, and no row returns to the JVM."""
+    """Workers that share the driver's disk write the tables, and no row returns to the JVM.
+
+    The last run's rows are carried into the same folders, and do not enter it either.
+    """
 
     def __init__(
         self,

@@ -2,13 +2,10 @@
 
 import uuid
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from hacseg.errors import InputError
 from hacseg.store.commits import latest_run, read_commit, run_path
 from hacseg.store.folders import Folder, parquet_files
-from hacseg.text.idf import IDF_SCHEMA, Idf
+from hacseg.text.idf import Idf
 
 IDF_FILE = "idf.parquet"
 
@@ -21,17 +18,8 @@ def read_idf(folder: Folder, path: str = "") -> Idf:
     inner = next(
         (f"{path}/{name}".lstrip("/") for name in ("idf", IDF_FILE) if name in names), path
     )
-    where = f"{folder.location}/{path}".rstrip("/")
-    try:
-        tables = [
-            pq.ParquetFile(pa.BufferReader(folder.read(file))).read().select(IDF_SCHEMA.names)
-            for file in parquet_files(folder, inner) or [inner]
-        ]
-        return Idf.from_table(pa.concat_tables(tables).cast(IDF_SCHEMA))
-    except FileNotFoundError as error:
-        raise InputError(f"there is no IDF table at {where}") from error
-    except (OSError, KeyError, pa.ArrowException) as error:
-        raise InputError(f"{where} is not an IDF table, or is damaged") from error
+    contents = map(folder.read, parquet_files(folder, inner) or [inner])
+    return Idf.from_files(contents, f"{folder.location}/{path}".rstrip("/"))
 
 
 def idf_target(output: Folder) -> tuple[str, str]:

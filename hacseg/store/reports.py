@@ -27,8 +27,8 @@ def closing_summary(commit: Commit, path: str) -> str:
     tables = ["documents", "segments", *(["chunks"] if counts["chunks"] else []), "rejects"]
     lines = [
         f"Run {commit['run']}: " + ", ".join(f"{counts[name]:,} {name}" for name in tables),
-        f"Segmented {counts['segmented']:,} documents ({megabytes:,.1f} MB) in {seconds:.1f} s, "
-        f"{megabytes / seconds:,.2f} MB/s; carried over {counts['carried']:,}",
+        f"Segmented {counts['segmented']:,} documents ({_figure(megabytes)} MB) in {seconds:.1f} s, "
+        f"{_figure(megabytes / seconds)} MB/s; carried over {counts['carried']:,}",
         f"IDF {commit['idf']['origin']}: {commit['idf']['reason']}",
     ]
     notes = {
@@ -38,6 +38,10 @@ def closing_summary(commit: Commit, path: str) -> str:
     }
     lines += [f"{note}: {counts[name]:,}" for name, note in notes.items() if counts[name]]
     return "\n".join([*lines, f"Output: {path}"])
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.1f}" if value >= 1 else f"{value:.3f}"
 
 
 def _cells(commit: Commit) -> list[str]:

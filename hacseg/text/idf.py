@@ -126,14 +126,22 @@ class Idf:
     @classmethod
     def load(cls, path: str | os.PathLike) -> "Idf":
         """Read what `save` or `hacseg idf` wrote, or a run's `idf` folder."""
+        files = sorted(Path(path).glob("[!._]*.parquet")) or [Path(path)]
+        return cls.from_files(map(Path.read_bytes, files), os.fspath(path))
+
+    @classmethod
+    def from_files(cls, contents: Iterable[bytes], where: str) -> "Idf":
+        """From the bytes of Parquet files, which may be read only now."""
         import pyarrow.parquet as pq
 
         try:
-            return cls.from_table(pq.read_table(path, columns=IDF_SCHEMA.names).cast(IDF_SCHEMA))
+            files = (pq.ParquetFile(pa.BufferReader(content)) for content in contents)
+            table = pa.concat_tables([file.read().select(IDF_SCHEMA.names) for file in files])
+            return cls.from_table(table.cast(IDF_SCHEMA))
         except FileNotFoundError as error:
-            raise InputError(f"there is no IDF table at {path}") from error
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"{path} is not an IDF table, or is damaged") from error
+            raise InputError(f"there is no IDF table at {where}") from error
+        except (OSError, KeyError, pa.ArrowException) as error:
+            raise InputError(f"{where} is not an IDF table, or is damaged") from error
 
     @property
     def documents(self) -> int:
