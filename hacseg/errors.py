@@ -25,6 +25,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtraError(
-            f'{module} is not installed: run `pip install ".[{extra}]"` in a clone of hacseg'
-        ) from error
+        raise MissingExtraError(f"{module} is not installed: run {_installing(extra)}") from error
+
+
+def _installing(extra: str) -> str:
+    from importlib import metadata
+
+    in_clone = f'`pip install ".[{extra}]"` in a clone of hacseg'
+    for installed in metadata.distributions(name="hacseg"):
+        lines = (line.partition("; extra == ") for line in installed.requires or ())
+        wanted = " ".join(f'"{name}"' for name, _, of in lines if of.strip("'\"") == extra)
+        return f"`pip install {wanted}`, or {in_clone}"
+    return in_clone

@@ -223,3 +223,10 @@ def test_segmenting_loads_neither_spark_nor_matplotlib():
     code = "import sys, hacseg; str(hacseg.segment('Hello.'));"
     code += "print({'pyspark', 'matplotlib', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
+
+
+def test_a_missing_extra_names_its_libraries_for_those_without_a_clone():
+    from hacseg.errors import import_extra
+
+    with pytest.raises(ImportError, match=r'install "python-docx>=1\.1"`, or .*"\.\[docx\]"'):
+        import_extra("absent", "docx")

@@ -27,8 +27,9 @@ def closing_summary(commit: Commit, path: str) -> str:
     tables = ["documents", "segments", *(["chunks"] if counts["chunks"] else []), "rejects"]
     lines = [
         f"Run {commit['run']}: " + ", ".join(f"{counts[name]:,} {name}" for name in tables),
-        f"Segmented {counts['segmented']:,} documents ({_figure(megabytes)} MB) in {seconds:.1f} s, "
-        f"{_figure(megabytes / seconds)} MB/s; carried over {counts['carried']:,}",
+        f"Segmented {counts['segmented']:,} documents ({_figure(megabytes)} MB) "
+        f"in {seconds:.1f} s, {_figure(megabytes / seconds)} MB/s; "
+        f"carried over {counts['carried']:,}",
         f"IDF {commit['idf']['origin']}: {commit['idf']['reason']}",
     ]
     notes = {
