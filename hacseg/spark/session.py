@@ -92,6 +92,8 @@ def _launch_embedded() -> Path:
             ("spark.driver.host", os.environ["SPARK_LOCAL_IP"]),
             ("spark.driver.memory", f"{_heap_megabytes()}m"),
             ("spark.driver.defaultJavaOptions", _JAVA_OPTIONS),
+            # Sorts spill early, which keeps the heap for large documents.
+            ("spark.memory.fraction", "0.2"),
             ("spark.ui.enabled", "false"),
             ("spark.ui.showConsoleProgress", "false"),
         ]

@@ -37,7 +37,6 @@ _PARSER_OF_EXTRA = {"docx": "docx", "pdf": "pypdfium2"}
 class Source(NamedTuple):
     rows: DataFrame  # the columns of INPUT_SCHEMA, then the metadata columns
     skipped: int  # files of other types
-    size: int  # bytes, or 0 where unknown
     costly: bool  # computing `rows` runs Python or a shuffle, so it is worth storing
 
 
@@ -78,9 +77,7 @@ def _table(spark: SparkSession, name: str, settings: Settings, job: JobSettings)
         frame = spark.table(name)
     except AnalysisException as error:
         raise InputError(f"cannot read the table {name}: {one_line(error)}") from None
-    return Source(
-        rows_from_frame(frame, settings, job, F.lit(name)), 0, 0, job.text_format != "text"
-    )
+    return Source(rows_from_frame(frame, settings, job, F.lit(name)), 0, job.text_format != "text")
 
 
 def _files(
@@ -115,9 +112,7 @@ def _files(
         rows = reject_rows(spark, rejects, job)
         parts.append(_like(rows, parts[0], job) if parts else rows)
     costly = bool(others) or lopsided or job.text_format != "text"
-    return Source(
-        _union(parts, job), listing.skipped, sum(file.size for file in listing.files), costly
-    )
+    return Source(_union(parts, job), listing.skipped, costly)
 
 
 def _like(rows: DataFrame, model: DataFrame, job: JobSettings) -> DataFrame:
