@@ -31,7 +31,7 @@ from hacseg.text.hashing import hash_strings
 _FEWEST_DOCUMENTS = 5
 _MOST_HELD_OUT = 200
 _CUE_WORDS = 1500  # rarer words would only be memorized
-_LEARNING_RATE, _ADAPTING_RATE, _IMITATING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 1.5e-3, 0.1
+_LEARNING_RATE, _ADAPTING_RATE, _IMITATING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 2.5e-3, 0.1
 
 
 class Recipe(NamedTuple):
