@@ -21,13 +21,14 @@ pytestmark = pytest.mark.slow
 _WRITTEN = ("segments", "chunks", "documents", "outline", "rejects", "changes")
 # What appears in the output (`{}` is the new run's number), and the seconds until the kill.
 MOMENTS = [
-    *(("runs/{}", delay) for delay in (0, 1, 3, 6)),
-    ("runs/{}/idf", 0),
-    *(
-        (f"runs/{{}}/{table}/{file}", 0)
-        for file in ("_temporary", "_SUCCESS")
-        for table in _WRITTEN
+    *(("runs/{}", delay) for delay in (0, 1, 3)),
+    *((f"runs/{{}}/{path}", 0) for path in ("_work/thinned/_SUCCESS", "segments", "idf")),
+    *(  # tonight's rows, then the carried ones
+        (f"runs/{{}}/{table}/part-00000-{round}.parquet", 0)
+        for round in (1, 0)
+        for table in _WRITTEN[:4]
     ),
+    *((f"runs/{{}}/{path}", 0) for path in ("changes/_temporary", "changes/_SUCCESS", "_counted")),
     *(("commits/{}.json", delay) for delay in (0, 0.002, 0.02)),
 ]
 
