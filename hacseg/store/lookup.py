@@ -13,6 +13,7 @@ class DocumentFinder:
     def __init__(self, folder: ArrowFolder, files: list[str]) -> None:
         self._filesystem = folder.filesystem
         self._footers: dict[str, pq.FileMetaData | None] = dict.fromkeys(map(folder.path, files))
+        self._last: tuple[tuple, pa.Table] | None = None  # the next id is often in the same group
 
     def rows(self, doc_id: str, columns: list[str] | None = None) -> pa.Table | None:
         found = []
@@ -26,8 +27,16 @@ class DocumentFinder:
                     ids = file.read_row_group(group, ["doc_id"], use_threads=False)["doc_id"]
                     matches = pc.match_like(ids, _exactly(doc_id))
                     if pc.any(matches).as_py():
-                        found.append(file.read_row_group(group, columns).filter(matches))
+                        found.append(self._group(file, path, group, columns).filter(matches))
         return pa.concat_tables(found) if found else None
+
+    def _group(
+        self, file: pq.ParquetFile, path: str, group: int, columns: list[str] | None
+    ) -> pa.Table:
+        last, place = self._last, (path, group, columns)
+        if last is None or last[0] != place:
+            self._last = last = place, file.read_row_group(group, columns)
+        return last[1]
 
 
 def _exactly(text: str) -> str:
