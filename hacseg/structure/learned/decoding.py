@@ -6,7 +6,7 @@ from hacseg.compiled import inlined, kernel
 from hacseg.structure.learned.network import ANY_HEADING, TOP_HEADING, UPPER_HEADING
 
 # F1 is best where a cut needs about half the F1 that one can reach.
-_ANY_THRESHOLD, _TOP_THRESHOLD = 0.3, 0.27
+_ANY_THRESHOLD, _TOP_THRESHOLD = 0.32, 0.27
 _PK_WEIGHT = 0.6
 _WIDEST_WINDOW = 64  # units
 _HOPELESS = 0.05
