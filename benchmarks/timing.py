@@ -58,6 +58,7 @@ def measured(*arguments: object, cores: int = 2) -> Cost:
     command = [sys.executable, *map(str, arguments)]
     cpu: dict[int, float] = {}
     peaks = dict.fromkeys(("driver", "java", "worker"), 0.0)
+    os.sync()  # the last step's writing is not this one's cost
     began = time.perf_counter()
     driver = psutil.Popen(command, env=master | dict(os.environ), stdout=subprocess.DEVNULL)
     driver.cpu_affinity(driver.cpu_affinity()[:cores])  # the JVM and the workers inherit it

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from hacseg.store.table_files import TableFile
 
 _SMALL_FILE, _MERGED_FILE = 16 << 20, 64 << 20  # bytes on disk
-_ROWS_AT_ONCE = 256  # so that row groups keep their size, however often they are rewritten
+_PARTS = 3  # of a row group, so that groups keep their size however often they are rewritten
 
 
 class Parcel(NamedTuple):
@@ -40,18 +40,20 @@ def carry(parcel: Parcel, superseded: pa.Array) -> int:
     kept = TableFile(parcel.target, parcel.schema)
     set_aside = TableFile(parcel.set_aside, parcel.schema)
     for path in parcel.files:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, memory_map=True) as file:
             ids = pc.unique(file.read(["doc_id"], use_threads=False)["doc_id"])
             leaving = ids.filter(pc.is_in(ids, superseded))
             if len(parcel.files) == 1 and not len(leaving) and _linked(path, parcel.target):
                 return file.metadata.num_rows
             for group in range(file.num_row_groups):
-                for rows in file.read_row_group(group, use_threads=False).to_batches(_ROWS_AT_ONCE):
-                    leaves = pc.is_in(rows["doc_id"], leaving)
-                    if leaves.true_count:
-                        set_aside.add(pa.table(rows.filter(leaves)))
-                        rows = rows.filter(pc.invert(leaves))
-                    kept.add(pa.table(rows))
+                rows = file.read_row_group(group, use_threads=False)
+                leaves = pc.is_in(rows["doc_id"], leaving)
+                if pc.any(leaves).as_py():
+                    set_aside.add(rows.filter(leaves))
+                    rows = rows.filter(pc.invert(leaves))
+                step = -(-len(rows) // _PARTS) or 1
+                for start in range(0, len(rows), step):
+                    kept.add(rows.slice(start, step))
     set_aside.close()
     kept.close()
     return kept.rows
