@@ -21,7 +21,7 @@ Command = Callable[[argparse.Namespace, Settings, JobSettings], None]
 
 
 def launch() -> NoReturn:
-    """As a process. Collecting garbage while importing, and at exit, would add a fifth to it."""
+    """As a process. Collecting garbage while importing, and at exit, would only slow it."""
     gc.set_threshold(1_000_000)
     code = main()
     gc.freeze()

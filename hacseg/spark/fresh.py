@@ -100,7 +100,7 @@ class WrittenRows:
 
     def table(self, name: str) -> DataFrame:
         """The rows of the files that are there now."""
-        return self._snapshot.read(name, from_arrow_schema(self._schemas[name], True))
+        return self._read(name, name)
 
     def carry(
         self, previous: Previous, names: list[str], superseded: pa.Array, threads: int
@@ -118,12 +118,7 @@ class WrittenRows:
             counts = pool.map(partial(carry, superseded=superseded), parcels)
             for parcel, count in zip(parcels, counts, strict=True):
                 self._carried[parcel.target.parent.name] += count
-        return {
-            name: self._snapshot.read(
-                f"{WORK}/{name}", from_arrow_schema(self._schemas[name], True)
-            )
-            for name in names
-        }
+        return {name: self._read(f"{WORK}/{name}", name) for name in names}
 
     def finish(self) -> dict[str, int]:
         counts = {name: size.rows + self._carried[name] for name, size in self.sizes.items()}
@@ -135,3 +130,6 @@ class WrittenRows:
 
     def release(self) -> None:
         pass
+
+    def _read(self, path: str, name: str) -> DataFrame:
+        return self._snapshot.read(path, from_arrow_schema(self._schemas[name], True))

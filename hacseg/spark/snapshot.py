@@ -12,7 +12,7 @@ from hacseg.spark.hadoop import address
 from hacseg.spark.sources.frames import named
 from hacseg.spark.stages import metadata_names
 from hacseg.store.commits import Commit, run_path
-from hacseg.store.folders import Folder, literal_glob
+from hacseg.store.folders import Folder, literal_glob, parquet_files
 from hacseg.store.publishing import COUNTED, WORK
 from hacseg.store.table_files import LONG_COLUMNS, REPEATING_COLUMNS, ROW_GROUP_BYTES, row_count
 
@@ -54,7 +54,7 @@ class Previous:
 
     def __init__(self, spark: SparkSession, folder: Folder, commit: Commit) -> None:
         self.commit = commit
-        self.local_path = folder.local_path and folder.local_path / run_path(commit["run"])
+        self._folder = folder
         self._snapshot = Snapshot(spark, folder, commit["run"])
         self._tables: dict[str, DataFrame] = {}
 
@@ -64,12 +64,13 @@ class Previous:
         return self._tables[name]
 
     def local_files(self, name: str) -> list[Path]:
-        assert self.local_path
-        return sorted(self.local_path.glob(f"{name}/[!._]*.parquet"))
+        assert self._folder.local_path
+        files = parquet_files(self._folder, f"{run_path(self.commit['run'])}/{name}")
+        return [self._folder.local_path / file for file in files]
 
     def check_whole(self, name: str) -> None:
         """A lost file must not become lost rows of every later run."""
-        if self.local_path:
+        if self._folder.local_path:
             rows = sum(map(row_count, self.local_files(name)))
         else:
             rows = self.table(name).count()
