@@ -77,7 +77,7 @@ class Previous:
         if rows != (expected := self.commit["counts"][name]):
             raise HacsegError(
                 f"run {self.commit['run']} has {rows:,} readable rows of {name}, not {expected:,}: "
-                "restore its files, or remove any damaged ones and give --full"
+                "restore its files, or remove any damaged ones and give --full and every document"
             )
 
     def counted(self) -> DataFrame:
@@ -87,6 +87,8 @@ class Previous:
 
     def input_rows(self, kept: DataFrame, schema: T.StructType, job: JobSettings) -> DataFrame:
         """Keyed input rows, put together again for the `doc_id`s in `kept`, with its `stale`."""
+        self.check_whole("documents")
+        self.check_whole("segments")
         pieces = F.array_sort(F.collect_list(F.struct("ordinal", "text")))
         texts = (
             self.table("segments")

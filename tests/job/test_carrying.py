@@ -43,4 +43,7 @@ def test_linked_files_outlive_their_run_and_a_lost_one_is_noticed(spark, tmp_pat
     min((out / "current" / "segments").glob("*.parquet")).unlink()
     with pytest.raises(hacseg.HacsegError, match=r"readable rows of segments, not .* --full"):
         nights.run(input, out)
+    arrivals = nights.write_parquet(tmp_path / "arrivals", rows[-1:])
+    with pytest.raises(hacseg.HacsegError, match="readable rows of segments"):
+        nights.run(arrivals, out, append=True, full=True)
     nights.assert_equals_the_api(nights.run(input, out, full=True), rows)
