@@ -18,7 +18,7 @@ import hacseg
 from benchmarks.texts import add_data_argument
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.scoring import segment_labelled
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.text.languages import stems_of
 
 GENERAL = hacseg.Idf()

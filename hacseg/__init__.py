@@ -7,9 +7,10 @@ from hacseg.errors import HacsegError
 from hacseg.settings import Settings
 
 if TYPE_CHECKING:
-    from hacseg.api import segment, segment_batch
+    from hacseg.api.calls import segment, segment_batch
+    from hacseg.api.results import Segmentation
+    from hacseg.pipeline.pieces import Chunk, Section
     from hacseg.retrieval.spans import best_spans
-    from hacseg.segmentation import Chunk, Section, Segmentation
     from hacseg.store.output import open_output
     from hacseg.text.idf import Idf
 
@@ -29,14 +30,14 @@ __all__ = [
 
 # Loaded on first use, so that `hacseg --help` does not wait for numba.
 _MODULES = {
-    "Chunk": "hacseg.segmentation",
+    "Chunk": "hacseg.pipeline.pieces",
     "Idf": "hacseg.text.idf",
-    "Section": "hacseg.segmentation",
-    "Segmentation": "hacseg.segmentation",
+    "Section": "hacseg.pipeline.pieces",
+    "Segmentation": "hacseg.api.results",
     "best_spans": "hacseg.retrieval.spans",
     "open_output": "hacseg.store.output",
-    "segment": "hacseg.api",
-    "segment_batch": "hacseg.api",
+    "segment": "hacseg.api.calls",
+    "segment_batch": "hacseg.api.calls",
 }
 
 

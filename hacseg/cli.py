@@ -10,10 +10,11 @@ from typing import Any, NoReturn
 
 from hacseg import __version__
 from hacseg.errors import HacsegError, SettingsError
-from hacseg.settings import JobSettings, Settings, load_settings, value_type
+from hacseg.settings import JobSettings, Settings, load_settings
+from hacseg.settings.fields import value_type
 
 _ALL_SETTINGS = [*fields(JobSettings), *fields(Settings)]
-_READING = ("language", "format", "encoding", "max_document_mb")
+_READING = ("language", "format", "extensions", "whole_page", "encoding", "max_document_mb")
 _COLUMNS = ("id_column", "text_column", "text_format", "language_column")
 _ONE_DOCUMENT = (*(setting.name for setting in fields(Settings)), *_COLUMNS, "idf")
 

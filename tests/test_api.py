@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from invariants import check_document
 
 import hacseg
-from hacseg.schemas import SCHEMAS
+from hacseg.pipeline.schemas import SCHEMAS
 
 both_methods = pytest.mark.parametrize("method", ["paper", "learned"])
 

@@ -7,17 +7,19 @@ LAYERS = [
     {"errors", "settings", "compiled"},
     {"text"},
     {"structure"},
-    {"schemas", "outline_json", "tables", "segmenter", "segmentation", "api"},
-    {"retrieval"},
+    {"pipeline"},
+    {"display"},
     {"formats"},
+    {"api"},
     {"store"},
+    {"retrieval"},
     {"learning"},
     {"view"},
     {"spark"},
     {"cli", "__init__", "__main__"},
 ]
-# Conveniences of the public API, imported inside a function when they are called.
-LAZY = {("text/inputs.py", "formats"), ("segmentation.py", "view"), ("store/output.py", "view")}
+# `format=` on a string imports its parser when it is called.
+LAZY = {("text/inputs.py", "formats")}
 
 
 def imports():

@@ -10,7 +10,7 @@ import hacseg
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.examples import labelled_in_sentences
 from hacseg.learning.scoring import found_by, score
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.structure.learned.decoding import proposed_levels
 from hacseg.structure.learned.model import load_model
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from hacseg.formats.columns import metadata_fields
 from hacseg.settings import JobSettings
-from hacseg.text.document import INPUT_SCHEMA, Block
+from hacseg.text.document import INPUT_SCHEMA, Block, Properties
 
 BATCH_CHARS = 4_000_000
 BATCH_ROWS = 4096
@@ -22,6 +22,7 @@ class InputRow(NamedTuple):
     text: str | None = None
     blocks: Sequence[Block] | None = None
     page_starts: Sequence[int] | None = None
+    properties: Properties | None = None
     reason: str | None = None
     metadata: Sequence[str | None] = ()
 

@@ -90,9 +90,17 @@ def document_row(
 ) -> InputRow:
     """`optional` holds the values of the optional columns."""
     language = optional.pop(0) if job.language_column else None
-    text, blocks, page_starts = document
+    text, blocks, page_starts, properties = document
     return InputRow(
-        doc_id, source, language, text, blocks or None, page_starts or None, None, optional
+        doc_id,
+        source,
+        language,
+        text,
+        blocks or None,
+        page_starts or None,
+        properties,
+        None,
+        optional,
     )
 
 

@@ -7,7 +7,7 @@ from hacseg.learning.corpora import read_collections
 from hacseg.learning.examples import labelled_in_sentences
 from hacseg.learning.labelled import Labelled
 from hacseg.learning.scoring import SCOPES, Scores, even_spacing, found_by, no_boundaries, score
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.store.folders import ArrowFolder
 from hacseg.store.idf_files import read_idf

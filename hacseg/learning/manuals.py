@@ -116,7 +116,7 @@ def _pieces(tree: LexborHTMLParser) -> list[Piece]:
             node.text(strip=True)
         ):
             node.decompose()  # a table of contents
-    text, blocks, _ = html.extract(tree)
+    text, blocks, *_ = html.extract(tree)
     pieces = []
     for block, end in zip(blocks, [*(block.start for block in blocks), None][1:], strict=True):
         if block.kind == BlockKind.HEADING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hacseg.learning.labelled import Labelled
 from hacseg.learning.metrics import Estimate, compare, summarize
-from hacseg.segmenter import Segmenter, Tables
+from hacseg.pipeline.segmenter import Segmenter, Tables
 from hacseg.text.buffers import text_array
 from hacseg.text.inputs import input_batches
 

@@ -18,7 +18,7 @@ from hacseg.learning.lessons import PADDING_LEVEL, UNITS_PER_BATCH, Curriculum, 
 from hacseg.learning.scoring import SCOPES, Scores, found_by, score
 from hacseg.learning.teachers import Teachers
 from hacseg.learning.word_vectors import ranked_words, topic_vectors
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import Settings
 from hacseg.structure.learned.features import FEATURES
 from hacseg.structure.learned.meaning import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from hacseg.api import segment_batch
+from hacseg.api.calls import segment_batch
 from hacseg.errors import InputError, SettingsError
-from hacseg.segmentation import Chunk, chunks_in
+from hacseg.pipeline.pieces import Chunk, chunks_in
 from hacseg.settings import Settings
 from hacseg.structure.chunks import chunker_for
 from hacseg.text.idf import Idf

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from hacseg.errors import import_extra
+from hacseg.pipeline.pieces import Chunk
 from hacseg.retrieval.adapting import checked_cap, chunks_of_each, flat_metadata
-from hacseg.segmentation import Chunk
 from hacseg.text.idf import Idf
 
 import_extra("langchain_text_splitters", "langchain")

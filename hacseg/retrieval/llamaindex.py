@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from hacseg.api import idf_from, segment
+from hacseg.api.calls import idf_from, segment
 from hacseg.errors import SettingsError, import_extra
+from hacseg.pipeline.pieces import Chunk, Section
 from hacseg.retrieval.adapting import checked_cap, chunks_of_each, flat_metadata
-from hacseg.segmentation import Chunk, Section
 from hacseg.text.idf import Idf
 
 import_extra("llama_index.core", "llamaindex")

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.errors import InputError, SettingsError
-from hacseg.segmentation import Chunk
+from hacseg.pipeline.pieces import Chunk
 from hacseg.settings import Settings
 from hacseg.structure.chunks import Chunker, chunker_for
 

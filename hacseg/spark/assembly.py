@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from hacseg.schemas import SCHEMAS
+from hacseg.pipeline.schemas import SCHEMAS
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark import changes
 from hacseg.spark.fresh import StackedRows, WrittenRows

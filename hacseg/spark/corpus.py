@@ -5,7 +5,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from hacseg.errors import InputError, SettingsError
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings, load_settings
 from hacseg.spark.duplicates import distinct_rows
 from hacseg.spark.sources import rows_from_frame

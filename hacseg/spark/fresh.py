@@ -12,8 +12,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from hacseg.schemas import SCHEMAS, output_schemas
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.schemas import SCHEMAS, output_schemas
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.spark.keys import JOB_COLUMNS
 from hacseg.spark.snapshot import Previous, Snapshot
 from hacseg.spark.stages import Segmented, Size, metadata_names

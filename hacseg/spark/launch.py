@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from hacseg.errors import HacsegError, InputError, SettingsError
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark.duplicates import distinct_rows
 from hacseg.spark.hadoop import open_folder

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import types as T
 
 from hacseg import __version__
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.spark.assembly import Assembly
 from hacseg.spark.fresh import StackedRows, WrittenRows

@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 
-from hacseg.schemas import SCHEMAS, TABLES_WITH_METADATA, output_schemas
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.schemas import SCHEMAS, TABLES_WITH_METADATA, output_schemas
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import Settings
 from hacseg.spark.workers import ShippedSegmenter, count_words, segment_and_stack
 from hacseg.text.counting import COUNTS_SCHEMA

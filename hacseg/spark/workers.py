@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
 
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import Settings
 from hacseg.store.changes import all_added
 from hacseg.store.commits import KINDS

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from hacseg.errors import HacsegError
-from hacseg.segmenter import ALGORITHM_VERSION, Segmenter
+from hacseg.pipeline.segmenter import ALGORITHM_VERSION, Segmenter
 from hacseg.settings import JobSettings, Settings
 from hacseg.store.commits import Commit
 from hacseg.store.folders import without_secrets

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from hacseg.api import segment_document, segment_row
+from hacseg.api.calls import segment_document, segment_row
+from hacseg.api.results import Segmentation
 from hacseg.errors import InputError
 from hacseg.formats import format_of, read_file
-from hacseg.segmentation import Segmentation
-from hacseg.segmenter import Segmenter
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import ROW_FORMATS, JobSettings, Settings
 from hacseg.text.batches import screened
 from hacseg.text.idf import Idf

@@ -20,7 +20,7 @@ from hacseg.store.lookup import DocumentFinder
 if TYPE_CHECKING:
     from pyarrow.dataset import Dataset
 
-    from hacseg.segmentation import Segmentation
+    from hacseg.api.results import Segmentation
     from hacseg.text.idf import Idf
 
 
@@ -72,7 +72,7 @@ class Output:
         return dataset.to_table(columns=columns, filter=filters)
 
     def document(self, doc_id: str | int) -> "Segmentation":
-        from hacseg.segmentation import Segmentation
+        from hacseg.api.results import Segmentation
 
         doc_id = str(doc_id)
         row = self._rows("documents", doc_id)
@@ -120,9 +120,9 @@ class Output:
         return f"<Output: run {self.run} of {self.path}, {documents:,} documents>"
 
     def _repr_html_(self) -> str:
-        from hacseg.view.notebook import run_html
+        from hacseg.display.notebook import run_html
 
-        return run_html(self)
+        return run_html(self.commit, self.path)
 
     def _files(self, name: str) -> list[str]:
         if name not in TABLES:

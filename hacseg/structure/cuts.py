@@ -10,7 +10,6 @@ from hacseg.structure.merging import Merges
 from hacseg.text.units import Units
 
 LEARNED_LEVELS = 3
-LONG_SECTION = 500  # words; an author's shorter section is left whole
 
 
 class Clustering(NamedTuple):
@@ -26,7 +25,7 @@ def cut_ranks(
     """Per gap, 0 for no boundary, else a rank: within a section the lowest ranks split it first."""
     order, proposed = clustering.merges.order, clustering.proposed_levels
     is_author = author_tiers > 0
-    is_cut = is_author | ((proposed > 0) & _may_be_cut(units, is_author))
+    is_cut = is_author | ((proposed > 0) & _may_be_cut(units, is_author, settings.subdivide_words))
     if settings.n_segments or settings.granularity != 1:
         wanted = _segments_wanted(is_cut, is_author, units.offsets, settings)
         _cut_into(wanted, units.offsets, order, is_cut)
@@ -38,7 +37,7 @@ def cut_ranks(
     return ranks * is_cut
 
 
-def _may_be_cut(units: Units, is_author: np.ndarray) -> np.ndarray:
+def _may_be_cut(units: Units, is_author: np.ndarray, long_section: int) -> np.ndarray:
     """Per gap, whether it lies in a long section, or in a document that no heading divides."""
     if not is_author.any():
         return ~is_author
@@ -46,7 +45,7 @@ def _may_be_cut(units: Units, is_author: np.ndarray) -> np.ndarray:
     opens[units.offsets[:-1]] = True
     edges = np.append(np.flatnonzero(opens), len(opens))
     is_divided = np.append(is_author, False)[edges]
-    is_long = np.diff(units.words[edges]) >= LONG_SECTION
+    is_long = np.diff(units.words[edges]) >= (long_section or np.inf)
     return np.repeat(is_long | ~(is_divided[:-1] | is_divided[1:]), np.diff(edges))
 
 

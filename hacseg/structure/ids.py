@@ -16,7 +16,18 @@ def piece_ids(document_keys: np.ndarray, content_keys: np.ndarray) -> pa.StringA
     """32 hex digits per piece. Repeats within a document are told apart by their order."""
     keys = _mixed(document_keys, content_keys)
     repeats = _earlier_repeats(KeyTable().add(keys)[0])
-    digits = _hex(document_keys, _mixed(keys, repeats))
+    return _hex_strings(document_keys, _mixed(keys, repeats))
+
+
+def text_hashes(texts: Strings) -> pa.StringArray:
+    """32 hex digits per text. The second half starts one byte on, so the halves are unrelated."""
+    starts, ends = texts.offsets[:-1], texts.offsets[1:]
+    halves = (hash_spans(texts.data, np.minimum(starts + shift, ends), ends) for shift in (0, 1))
+    return _hex_strings(*halves)
+
+
+def _hex_strings(high: np.ndarray, low: np.ndarray) -> pa.StringArray:
+    digits = _hex(high, low)
     return string_array(Strings(digits, np.arange(0, len(digits) + 1, 32, dtype=np.int32)))
 
 

@@ -37,7 +37,7 @@ class _Choices(NamedTuple):
 
 
 def name_sections(
-    analysis: Analysis, sections: Sections, blocks: pa.ListArray
+    analysis: Analysis, sections: Sections, blocks: pa.ListArray, document_titles: pa.StringArray
 ) -> tuple[pa.StringArray, pa.ListArray]:
     """Each section's title and keywords. `blocks` is the input column, with authors' titles."""
     words, terms, data = analysis.words, analysis.terms, analysis.texts.data

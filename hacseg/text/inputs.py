@@ -10,7 +10,15 @@ import pyarrow as pa
 from hacseg.errors import InputError, SettingsError
 from hacseg.settings import Settings
 from hacseg.text.buffers import text_array
-from hacseg.text.document import BLOCK_TYPE, INPUT_SCHEMA, Block, BlockKind, Document
+from hacseg.text.document import (
+    BLOCK_TYPE,
+    INPUT_SCHEMA,
+    PLAIN_TEXT,
+    PROPERTIES_TYPE,
+    Block,
+    BlockKind,
+    Document,
+)
 
 _BATCH_CHARACTERS = 1 << 20
 _BATCH_BYTES = 1 << 26
@@ -68,6 +76,8 @@ def batch_of(documents: list[Document | InputError], **columns: pa.Array) -> pa.
         columns["page_starts"] = pa.array(
             [item.page_starts for item in readable], pa.list_(pa.int32())
         )
+    if any(document.properties != PLAIN_TEXT for document in readable):
+        columns["_properties"] = pa.array([item.properties for item in readable], PROPERTIES_TYPE)
     if any(isinstance(item, InputError) for item in documents):
         reasons = [str(item) if isinstance(item, InputError) else None for item in documents]
         columns["reason"] = pa.array(reasons, pa.string())

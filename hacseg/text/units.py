@@ -12,7 +12,7 @@ from hacseg.text.document import BlockKind
 from hacseg.text.paragraphs import PARAGRAPH, UNIT_NAMES, Splitter, add_unit, split_prose
 from hacseg.text.words import Words
 
-_PROSE, _WHOLE, _HEADING, _HIDDEN = map(int, BlockKind)
+_PROSE, _HEADING, _HIDDEN = map(int, (BlockKind.PROSE, BlockKind.HEADING, BlockKind.HIDDEN))
 
 
 class Units(NamedTuple):

@@ -5,11 +5,11 @@ import html
 import itertools
 from typing import Any
 
-from hacseg.segmentation import Segmentation
+from hacseg.api.results import Segmentation
+from hacseg.display.contents import counted, escaped, place_of, printable, section_numbers
+from hacseg.display.rules import rules_of
 from hacseg.text.document import BlockKind
-from hacseg.view.contents import counted, place_of, printable, section_numbers
-from hacseg.view.markup import escaped, page
-from hacseg.view.rules import rules_of
+from hacseg.view.markup import page
 
 _SCALES = (0.25, 0.5, 1.5, 2.5)  # of the document's own granularity
 _UNITS_A_SHEET = 20  # the browser lays out only the sheets in sight

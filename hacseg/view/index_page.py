@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from hacseg.segmentation import Segmentation
+from hacseg.api.results import Segmentation
+from hacseg.display.contents import counted, escaped, printable, section_numbers, summary_of
+from hacseg.display.run_summary import facts_html, figures_html
 from hacseg.store.output import Output
-from hacseg.view.contents import counted, printable, section_numbers, summary_of
-from hacseg.view.markup import escaped, page
-from hacseg.view.run_summary import facts_html, figures_html
+from hacseg.view.markup import page
 
 _MOST_REJECTS = 500
 _REJECT_COLUMNS = {"doc_id": "Id", "source": "Source", "reason": "Reason"}
@@ -34,7 +34,7 @@ def index_page(
     title = f"Run {output.run} of {name}" if output else name
     body = f"""<main>
 <h1 dir="auto">{escaped(title)}</h1>
-{figures_html(output) + facts_html(output) if output else ""}
+{figures_html(output.commit) + facts_html(output.commit) if output else ""}
 {_rejects_html(output) if output else ""}
 <h2>Documents</h2>
 {_limit_html(len(entries), output) if is_partial else ""}

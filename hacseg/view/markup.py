@@ -2,20 +2,14 @@
 
 import base64
 import hashlib
-import html
 import json
 from functools import cache
 from importlib import resources
 from typing import Any
 
-from hacseg.view.contents import printable
+from hacseg.display.contents import escaped
 
 SIGNATURE = '<!DOCTYPE html>\n<html lang="en" data-generator="hacseg">\n'
-
-
-def escaped(value: Any) -> str:
-    """A title, id or other one-line value as HTML text."""
-    return html.escape(printable(str(value)))
 
 
 def page(kind: str, title: str, body: str, data: Any) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hacseg.api.results import Segmentation
 from hacseg.errors import InputError, SettingsError
-from hacseg.segmentation import Segmentation
 from hacseg.settings import JobSettings, Settings
 from hacseg.store.files import segment_file
 from hacseg.store.output import Output, open_output

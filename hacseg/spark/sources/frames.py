@@ -108,7 +108,7 @@ def _parse_texts(batches: Iterator[pa.RecordBatch], format: str) -> Iterator[pa.
         for index, text in enumerate(texts):
             if text is not None:
                 try:
-                    texts[index], blocks[index], _ = parse_text(text, format)
+                    texts[index], blocks[index], *_ = parse_text(text, format)
                 except InputError as error:
                     texts[index], reasons[index] = None, str(error)
         for name, values in (("text", texts), ("blocks", blocks), ("reason", reasons)):

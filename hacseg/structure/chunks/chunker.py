@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
+from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.chunks.breaks import Measured, character_ruler, overlap_starts
 from hacseg.structure.chunks.packing import gaps_of, holding_sections, pack
 from hacseg.structure.chunks.pieces import CapCheck, Pieces
 from hacseg.structure.chunks.prefixes import heading_prefixes
 from hacseg.structure.chunks.tokens import TokenCounter, load_counter
 from hacseg.structure.ids import piece_ids
-from hacseg.structure.outlined import Outlined
 from hacseg.text.buffers import gather, number_array
 from hacseg.text.characters import character_classes
 from hacseg.text.hashing import hash_spans
@@ -56,7 +56,7 @@ class Chunker:
             return self.counter.count(texts)
         return np.fromiter(map(len, texts), np.int32, len(texts))
 
-    def cut(self, outlined: Outlined) -> tuple[dict[str, pa.Array], np.ndarray]:
+    def cut(self, outlined: StructuredBatch) -> tuple[dict[str, pa.Array], np.ndarray]:
         """The `chunks` columns but `doc_id` and `ordinal`, and each row's document in the batch."""
         texts, units = outlined.analysis.texts, outlined.analysis.units
         characters = character_ruler(texts.data)
@@ -87,7 +87,7 @@ class Chunker:
             return min(self.room, 2**30) // _MIN_SHARE
         return max(min(self.min_size, 2**30) - self.special_tokens, 0)
 
-    def _prefixes(self, outlined: Outlined) -> tuple[pa.StringArray | None, np.ndarray]:
+    def _prefixes(self, outlined: StructuredBatch) -> tuple[pa.StringArray | None, np.ndarray]:
         """Each section's prefix, then an empty one, and the sections' sizes."""
         if not self.heading_prefix:
             return None, np.zeros(len(outlined.ids), np.int32)
@@ -95,7 +95,7 @@ class Chunker:
         prefixes, sizes = heading_prefixes(outlined.heading_paths(), self.count, limit)
         return pa.array([*prefixes, ""], pa.string()), sizes
 
-    def _rooms(self, outlined: Outlined, prefix_sizes: np.ndarray) -> np.ndarray:
+    def _rooms(self, outlined: StructuredBatch, prefix_sizes: np.ndarray) -> np.ndarray:
         """Per section, the room beside its prefix or any ancestor's, which a chunk may get."""
         reserved, parents = prefix_sizes.copy(), outlined.sections.parents
         for level in range(2, outlined.sections.levels.max() + 1 if self.heading_prefix else 0):
@@ -132,7 +132,7 @@ def chunker_for(settings: Settings) -> Chunker | None:
 
 
 def _columns(
-    outlined: Outlined,
+    outlined: StructuredBatch,
     pieces: Pieces,
     prefixes: pa.StringArray | None,
     characters: np.ndarray,

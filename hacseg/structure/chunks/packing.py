@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import inlined, kernel
+from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.chunks.breaks import Measured, best_cut
-from hacseg.structure.outlined import Outlined
 
 _WITHIN_SEGMENT = np.iinfo(np.int16).max
 
@@ -31,7 +31,7 @@ class _Chain(NamedTuple):
     afters: np.ndarray  # -1 once it is part of an earlier piece
 
 
-def gaps_of(outlined: Outlined) -> Gaps:
+def gaps_of(outlined: StructuredBatch) -> Gaps:
     sections, documents = outlined.sections, outlined.analysis.units.offsets
     levels = np.full(documents[-1] + 1, _WITHIN_SEGMENT, np.int16)
     np.minimum.at(levels, sections.start_units, sections.levels.astype(np.int16))
@@ -42,7 +42,7 @@ def gaps_of(outlined: Outlined) -> Gaps:
 
 
 def pack(
-    outlined: Outlined, text: Measured, gaps: Gaps, rooms: np.ndarray, least: int
+    outlined: StructuredBatch, text: Measured, gaps: Gaps, rooms: np.ndarray, least: int
 ) -> np.ndarray:
     """The bytes at which chunks start, then the batch's end. `rooms` is the limit per section."""
     sections, leaves = outlined.sections, outlined.leaves
@@ -59,7 +59,7 @@ def pack(
     return starts[pieces.afters >= 0]
 
 
-def holding_sections(outlined: Outlined, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def holding_sections(outlined: StructuredBatch, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Per byte span, the smallest section that holds it, or else the top one at its middle."""
     sections, leaves, unit_starts = (
         outlined.sections,
@@ -75,7 +75,9 @@ def holding_sections(outlined: Outlined, starts: np.ndarray, ends: np.ndarray) -
         held[climbs] = sections.parents[held[climbs]]
 
 
-def _firm_gaps(outlined: Outlined, text: Measured, gaps: Gaps, rooms: np.ndarray) -> np.ndarray:
+def _firm_gaps(
+    outlined: StructuredBatch, text: Measured, gaps: Gaps, rooms: np.ndarray
+) -> np.ndarray:
     """Authors' headings and top-level boundaries, unless all that surrounds them fits one chunk."""
     sections, units = outlined.sections, outlined.analysis.units
     marks = text.ruler[units.starts]

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.errors import SettingsError
+from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.chunks.breaks import Measured, best_cut, overlap_starts
 from hacseg.structure.chunks.packing import holding_sections
 from hacseg.structure.chunks.tokens import Estimate, TokenCounter
-from hacseg.structure.outlined import Outlined
 from hacseg.text.buffers import Strings, gather, number_array, string_array
 
 
@@ -41,7 +41,7 @@ class CapCheck(NamedTuple):
     counter: TokenCounter
     estimate: Estimate
     cap: int
-    outlined: Outlined
+    outlined: StructuredBatch
     text: Measured
     characters: np.ndarray  # a ruler
     prefixes: pa.StringArray | None

@@ -1,12 +1,14 @@
 """A document's table of contents as text, Markdown or JSON."""
 
+import html
 import json
 import re
 import unicodedata
 from dataclasses import fields
 from typing import Any
 
-from hacseg.segmentation import Section, Segmentation
+from hacseg.display.document import SegmentedDocument
+from hacseg.pipeline.pieces import Section
 
 UNNAMED = "0"  # the id of a text that was given none
 _WIDEST_COLUMN = 56  # a longer title pushes its own line out, and no other
@@ -16,7 +18,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+]|(?<=\d)[.)](?= |$)|:(?=//)")
 
 
-def as_text(doc: Segmentation) -> str:
+def as_text(doc: SegmentedDocument) -> str:
     """An indented outline, with each section's place and keywords."""
     sections = doc.sections
     titles = [
@@ -34,7 +36,7 @@ def as_text(doc: Segmentation) -> str:
     return "\n".join(map(printable, lines))
 
 
-def as_markdown(doc: Segmentation) -> str:
+def as_markdown(doc: SegmentedDocument) -> str:
     """A nested list, in which titles stay text."""
     return "\n".join(
         "  " * (section.level - 1) + "- " + _MARKDOWN_SYNTAX.sub(r"\\\g<0>", title)
@@ -43,7 +45,7 @@ def as_markdown(doc: Segmentation) -> str:
     )
 
 
-def as_json(doc: Segmentation) -> str:
+def as_json(doc: SegmentedDocument) -> str:
     """One line: the id, the unit, the boundaries and the nested outline."""
     outline = [_nested(section) for section in doc.outline]
     return json.dumps(
@@ -62,7 +64,7 @@ def section_numbers(sections: list[Section]) -> list[str]:
     return numbers
 
 
-def summary_of(doc: Segmentation) -> str:
+def summary_of(doc: SegmentedDocument) -> str:
     units = len(doc.unit_starts) if doc.text else 0
     return f"{counted(len(doc.segments), 'segment')} in {counted(units, doc.unit)}"
 
@@ -87,6 +89,11 @@ def counted(count: int, noun: str) -> str:
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def escaped(value: Any) -> str:
+    """A title, id or other one-line value as HTML text."""
+    return html.escape(printable(str(value)))
 
 
 def _nested(section: Section) -> dict[str, Any]:

@@ -1,79 +1,35 @@
 """One document's result, as `segment` and `open_output(...).document` give it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from hacseg.display.contents import as_json, as_markdown, as_text
+from hacseg.display.notebook import outline_html
+from hacseg.display.plots import plot
 from hacseg.errors import SettingsError
-from hacseg.schemas import SCHEMAS
+from hacseg.pipeline.pieces import Chunk, Section, chunks_in
+from hacseg.pipeline.rows import Columns, chunk_rows, section_columns, tree_columns
+from hacseg.pipeline.schemas import SCHEMAS
 from hacseg.settings import Settings
+from hacseg.structure.batch import StructuredBatch, outline_batch
 from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import place_headings
 from hacseg.structure.merging import Merges
-from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.tree import Tree, tree_of
-from hacseg.tables import Columns, chunk_rows, section_columns, tree_columns
 from hacseg.text.analysis import analyse
-from hacseg.text.document import INPUT_SCHEMA, Block
+from hacseg.text.document import INPUT_SCHEMA, PLAIN_TEXT, Block, Properties
 from hacseg.text.idf import Idf
 from hacseg.text.paragraphs import UNIT_NAMES
 from hacseg.text.tags import load_tagger
 
-
-@dataclass(slots=True)
-class Section:
-    """A node of the outline. Offsets are half-open; `strength` is that of its opening boundary."""
-
-    section_id: str
-    level: int
-    title: str
-    keywords: list[str]
-    origin: str
-    strength: float
-    start_char: int
-    end_char: int
-    start_unit: int
-    end_unit: int
-    start_page: int | None
-    end_page: int | None
-    heading_path: list[str]
-    children: list["Section"] = field(repr=False)
-    _document_text: str = field(repr=False, compare=False)
-
-    @property
-    def text(self) -> str:
-        return self._document_text[self.start_char : self.end_char]
-
-
 _SECTION_COLUMNS = list(Section.__dataclass_fields__)[:-3]
 _KEPT_INPUT = ("doc_id", "language", "blocks", "page_starts")
-
-
-@dataclass(frozen=True, slots=True)
-class Chunk:
-    """A piece under a size cap. `text` is what to embed, with the heading path if asked for."""
-
-    doc_id: str
-    chunk_id: str
-    section_id: str
-    previous_id: str | None
-    next_id: str | None
-    ordinal: int
-    start_char: int
-    end_char: int
-    size: int
-    heading_path: list[str]
-    text: str
-
-
-def chunks_in(rows: pa.RecordBatch | pa.Table) -> list[Chunk]:
-    """From rows of `chunks` that have no metadata."""
-    return [Chunk(*values) for values in zip(*rows.to_pydict().values(), strict=True)]
 
 
 class Segmentation:
@@ -97,18 +53,26 @@ class Segmentation:
         self.unit: str = values["unit"]  # the tree's leaves: paragraph, line or sentence
         self.unit_starts: list[int] = values["unit_starts"]  # offsets in the text
         self.boundaries: list[int] = values["boundaries"]  # units that open a segment, but for 0
+        self.language: str = values["language"]
+        self.page_starts: list[int] = values["page_starts"] or []
+        # Output format 1 has none of the rest.
+        self.title: str | None = values.get("title")
+        self.format: str | None = values.get("format")
+        self.pages_without_text: list[int] = values.get("pages_without_text") or []
 
     @classmethod
     def of(
         cls,
         text: str,
         row: pa.RecordBatch,
-        outlined: Outlined,
+        outlined: StructuredBatch,
         settings: Settings,
         idf: Idf | Callable[[], Idf],
     ) -> "Segmentation":
         """From one input row, and what the core made of it."""
         values = {name: row[name].tolist()[0] for name in _KEPT_INPUT}
+        values |= row["_properties"].tolist()[0] or PLAIN_TEXT._asdict()
+        values["title"] = outlined.document_titles.tolist()[0]
         values["unit"] = UNIT_NAMES[outlined.analysis.unit_kinds[0]]
         values |= {name: flat.tolist() for name, (flat, _) in tree_columns(outlined).items()}
         outline = section_columns(row, outlined, np.zeros(len(outlined.ids), np.intp))
@@ -132,7 +96,11 @@ class Segmentation:
     @cached_property
     def sections(self) -> list[Section]:
         """Every section, each before its children."""
-        columns = [self._outline[name].tolist() for name in _SECTION_COLUMNS]
+        missing = [None] * len(self._outline["level"])
+        columns = [
+            self._outline[name].tolist() if name in self._outline else missing
+            for name in _SECTION_COLUMNS
+        ]
         sections: list[Section] = []
         ancestors: list[Section] = []
         for values in zip(*columns, strict=True):
@@ -189,30 +157,20 @@ class Segmentation:
 
     def plot(self, kind: str = "dendrogram", **options: Any) -> Any:
         """Draw the paper's figure 2 (`dendrogram`) or 3 (`depths`); takes `ax` and `reference`."""
-        from hacseg.view.plots import plot
-
         return plot(self, kind, **options)
 
     def to_markdown(self) -> str:
         """The table of contents as a nested Markdown list."""
-        from hacseg.view.contents import as_markdown
-
         return as_markdown(self)
 
     def to_json(self) -> str:
         """The boundaries and the nested outline as one line of JSON."""
-        from hacseg.view.contents import as_json
-
         return as_json(self)
 
     def __str__(self) -> str:
-        from hacseg.view.contents import as_text
-
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from hacseg.view.notebook import outline_html
-
         return outline_html(self)
 
     def __repr__(self) -> str:
@@ -224,9 +182,10 @@ class Segmentation:
     def _batch(self) -> pa.RecordBatch:
         """The input that gave this document."""
         kept = {name: self._values[name] for name in _KEPT_INPUT}
+        kept["_properties"] = {name: self._values.get(name) for name in Properties._fields}
         return pa.RecordBatch.from_pylist([{**kept, "text": self.text}], INPUT_SCHEMA)
 
-    def _outlined(self, settings: Settings) -> Outlined:
+    def _outlined(self, settings: Settings) -> StructuredBatch:
         """The stored tree, cut by `settings`. The text is read again only for its words."""
         tagger = load_tagger() if settings.tagger == "nltk" else None
         idf = self._idf() if callable(self._idf) else self._idf

@@ -1,20 +1,27 @@
 """Displays for Jupyter. They hold no script, so they also work in an untrusted notebook."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
 
-from hacseg.segmentation import Section, Segmentation
-from hacseg.view.contents import UNNAMED, counted, further_keywords, place_of, summary_of
-from hacseg.view.markup import asset, escaped
-
-if TYPE_CHECKING:
-    from hacseg.store.output import Output
+from hacseg.display.contents import (
+    UNNAMED,
+    counted,
+    escaped,
+    further_keywords,
+    place_of,
+    summary_of,
+)
+from hacseg.display.document import SegmentedDocument
+from hacseg.display.run_summary import facts_html, figures_html
+from hacseg.pipeline.pieces import Section
 
 _MOST_ROWS_UNFOLDED = 40
 _MOST_SECTIONS = 2_000  # these two keep a notebook small, whatever the document
 _EXCERPT = 400  # characters of each segment
 
 
-def outline_html(doc: Segmentation) -> str:
+def outline_html(doc: SegmentedDocument) -> str:
     """A collapsible outline, in which each segment opens to its first lines."""
     name = "" if doc.doc_id == UNNAMED else f"<b><bdi>{escaped(doc.doc_id)}</bdi></b> "
     shown = doc.sections[:_MOST_SECTIONS]
@@ -30,11 +37,9 @@ def outline_html(doc: Segmentation) -> str:
     return _display("".join(parts))
 
 
-def run_html(output: "Output") -> str:
-    from hacseg.view.run_summary import facts_html, figures_html
-
-    name = f'<p><b>Run {output.run}</b> <span class="aside">{escaped(output.path)}</span></p>'
-    return _display(name + figures_html(output) + facts_html(output))
+def run_html(commit: Mapping[str, Any], path: str) -> str:
+    name = f'<p><b>Run {commit["run"]}</b> <span class="aside">{escaped(path)}</span></p>'
+    return _display(name + figures_html(commit) + facts_html(commit))
 
 
 def _section_html(section: Section, unit: str) -> str:
@@ -52,5 +57,6 @@ def _section_html(section: Section, unit: str) -> str:
 
 def _display(content: str) -> str:
     """The classes stop Jupyter from typesetting what lies between two dollar signs."""
-    style = f"<style>{asset('notebook.css')}</style>"
+    rules = (resources.files("hacseg.display") / "notebook.css").read_text(encoding="utf-8")
+    style = f"<style>{rules}</style>"
     return f'<div class="hacseg tex2jax_ignore mathjax_ignore">{style}{content}</div>'

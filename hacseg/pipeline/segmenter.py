@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hacseg.schemas import output_schemas
+from hacseg.pipeline.fingerprints import resources_fingerprint
+from hacseg.pipeline.rows import chunk_rows, structure_tables
+from hacseg.pipeline.schemas import output_schemas
 from hacseg.settings import Settings
+from hacseg.structure.batch import StructuredBatch, outline_batch
 from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import heading_tiers, place_headings
 from hacseg.structure.learned.method import cluster_by_model
 from hacseg.structure.learned.model import load_model
-from hacseg.structure.outlined import Outlined, outline_batch
 from hacseg.structure.paper import cluster_by_cosine
-from hacseg.tables import chunk_rows, structure_tables
 from hacseg.text.analysis import Analysis, analyse
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.document import INPUT_SCHEMA
@@ -25,7 +26,7 @@ from hacseg.text.languages import language_code
 from hacseg.text.tags import load_tagger
 
 # Raise this with any change that alters results: the next nightly run then redoes its documents.
-ALGORITHM_VERSION = 1
+ALGORITHM_VERSION = 2
 _GENERAL_IDF = Idf()
 
 
@@ -53,6 +54,17 @@ class Segmenter:
     def model_fingerprint(self) -> str | None:
         return self.model.fingerprint if self.model else None
 
+    @property
+    def fingerprints(self) -> dict[str, str | int | None]:
+        """With the settings, all that a document's rows depend on besides its own input."""
+        return {
+            "algorithm": ALGORITHM_VERSION,
+            "model": self.model_fingerprint,
+            "chunker": self.chunker.fingerprint if self.chunker else None,
+            "idf": self.idf.fingerprint,
+            "resources": resources_fingerprint(),
+        }
+
     def tables(self, batches: Iterable[pa.RecordBatch]) -> Tables:
         """Segment batches of `INPUT_SCHEMA`, whose `doc_id`s are distinct."""
         schemas = output_schemas(INPUT_SCHEMA)
@@ -65,7 +77,7 @@ class Segmenter:
                     parts[name].append(rows)
         return Tables(**{name: pa.Table.from_batches(parts[name], schemas[name]) for name in parts})
 
-    def outline(self, batch: pa.RecordBatch, language: str) -> Outlined:
+    def outline(self, batch: pa.RecordBatch, language: str) -> StructuredBatch:
         """Every step from screened texts in one language to titled sections."""
         known = self.model.words if self.model else None
         analysis = analyse(batch, language, self.idf, self.settings.unit, self.tagger, known)
@@ -74,7 +86,7 @@ class Segmenter:
         return outline_batch(batch, analysis, clustering, headings, self.settings)
 
     def _rows(
-        self, batch: pa.RecordBatch, outlined: Outlined, schemas: dict[str, pa.Schema]
+        self, batch: pa.RecordBatch, outlined: StructuredBatch, schemas: dict[str, pa.Schema]
     ) -> dict[str, pa.RecordBatch]:
         rows = structure_tables(batch, outlined, self.settings.method, schemas)
         if self.chunker:

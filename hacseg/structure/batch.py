@@ -16,13 +16,14 @@ from hacseg.text.buffers import list_array, number_array, offsets_of
 from hacseg.text.hashing import hash_strings
 
 
-class Outlined(NamedTuple):
+class StructuredBatch(NamedTuple):
     analysis: Analysis
     clustering: Clustering
     strengths: np.ndarray  # per gap, from 0 to 1; 1 at an author's heading
     sections: Sections
     leaves: np.ndarray  # the sections that are segments
     document_keys: np.ndarray  # per document, the key of its id
+    document_titles: pa.StringArray  # per document; null where it has none
     ids: pa.StringArray  # this and the rest are per section
     titles: pa.StringArray
     keywords: pa.ListArray
@@ -45,21 +46,23 @@ def outline_batch(
     clustering: Clustering,
     headings: Headings,
     settings: Settings,
-) -> Outlined:
+) -> StructuredBatch:
     units = analysis.units
     author_tiers = heading_tiers(headings, units.offsets)
     ranks = cut_ranks(clustering, units, author_tiers, settings)
     sections = nest_sections(units.offsets, ranks, headings, settings.max_levels)
     leaves = leaves_of(sections)
-    titles, keywords = name_sections(analysis, sections, batch["blocks"])
+    document_titles = batch["_properties"].flatten()[0]
+    titles, keywords = name_sections(analysis, sections, batch["blocks"], document_titles)
     document_keys = hash_strings(batch["doc_id"])
-    return Outlined(
+    return StructuredBatch(
         analysis,
         clustering,
         np.where(author_tiers > 0, 1, np.round(1 - clustering.merges.proximities, 9)),
         sections,
         leaves,
         document_keys,
+        document_titles,
         section_ids(document_keys, sections, leaves, analysis.texts, units),
         titles,
         keywords,

@@ -1,12 +1,12 @@
 """Which of the paper's rules set each boundary."""
 
-from hacseg.segmentation import Segmentation
+from hacseg.display.document import SegmentedDocument
 from hacseg.structure.paper import CLIFF, NOTCH, boundary_rules
 
 _NAMES = {NOTCH: "notch", CLIFF: "cliff"}
 
 
-def rules_of(doc: Segmentation) -> dict[int, str]:
+def rules_of(doc: SegmentedDocument) -> dict[int, str]:
     """`notch` or `cliff` for each boundary that a rule set. Only the paper's method uses them."""
     if doc.settings.method != "paper":
         return {}

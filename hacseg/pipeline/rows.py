@@ -6,10 +6,12 @@ import itertools
 import numpy as np
 import pyarrow as pa
 
-from hacseg.outline_json import outline_json
+from hacseg.pipeline.citations import citation_columns
+from hacseg.pipeline.outline_json import outline_json
+from hacseg.pipeline.schemas import SCHEMAS
+from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.chunks import Chunker
-from hacseg.structure.outlined import Outlined
-from hacseg.text.blocks import list_offsets
+from hacseg.structure.ids import text_hashes
 from hacseg.text.buffers import (
     Strings,
     list_array,
@@ -17,9 +19,10 @@ from hacseg.text.buffers import (
     numbers_of,
     sizes_of,
     string_array,
+    strings_of,
     text_array,
 )
-from hacseg.text.document import INPUT_SCHEMA
+from hacseg.text.document import INPUT_SCHEMA, PLAIN_TEXT, Properties
 from hacseg.text.paragraphs import UNIT_NAMES
 
 Columns = dict[str, pa.Array | np.ndarray]
@@ -29,11 +32,11 @@ _ORIGINS = text_array(["inferred", "author"])
 
 
 def _rows_of(
-    columns: Columns, documents: np.ndarray, batch: pa.RecordBatch, schema: pa.Schema
+    table: str, columns: Columns, documents: np.ndarray, batch: pa.RecordBatch, schema: pa.Schema
 ) -> pa.RecordBatch:
     """A table's rows from its own columns. Each row gets the id and metadata of its document."""
     index = number_array(documents)
-    own = [columns[name] for name in schema.names[1 : 1 + len(columns)]]
+    own = [columns[name] for name in SCHEMAS[table].names[1:]]
     own = [number_array(column) if isinstance(column, np.ndarray) else column for column in own]
     wanted = len(schema) - 1 - len(own)
     metadata = batch.columns[len(INPUT_SCHEMA) :][:wanted]
@@ -47,7 +50,7 @@ def _ordinals(documents: np.ndarray) -> np.ndarray:
 
 
 def structure_tables(
-    batch: pa.RecordBatch, outlined: Outlined, method: str, schemas: dict[str, pa.Schema]
+    batch: pa.RecordBatch, outlined: StructuredBatch, method: str, schemas: dict[str, pa.Schema]
 ) -> dict[str, pa.RecordBatch]:
     """The rows of `documents`, `segments` and `outline`."""
     everyone = np.arange(len(batch))
@@ -59,20 +62,31 @@ def structure_tables(
     segments = _segment_columns(outlined, outline, owners[outlined.leaves])
     documents = _document_columns(batch, outlined, method)
     return {
-        "documents": _rows_of(documents, everyone, batch, schemas["documents"]),
-        "segments": _rows_of(segments, owners[outlined.leaves], batch, schemas["segments"]),
-        "outline": _rows_of(outline, owners, batch, schemas["outline"]),
+        "documents": _rows_of("documents", documents, everyone, batch, schemas["documents"]),
+        "segments": _rows_of(
+            "segments", segments, owners[outlined.leaves], batch, schemas["segments"]
+        ),
+        "outline": _rows_of("outline", outline, owners, batch, schemas["outline"]),
     }
 
 
 def chunk_rows(
-    batch: pa.RecordBatch, outlined: Outlined, chunker: Chunker, schema: pa.Schema
+    batch: pa.RecordBatch, outlined: StructuredBatch, chunker: Chunker, schema: pa.Schema
 ) -> pa.RecordBatch:
     columns, owners = chunker.cut(outlined)
-    return _rows_of({**columns, "ordinal": _ordinals(owners)}, owners, batch, schema)
+    starts, ends = numbers_of(columns["start_char"]), numbers_of(columns["end_char"])
+    texts = strings_of(columns["text"])
+    columns |= citation_columns(batch, owners, starts, ends) | {
+        "ordinal": _ordinals(owners),
+        "text_hash": text_hashes(texts),
+        "language": batch["language"].take(number_array(owners)),
+    }
+    return _rows_of("chunks", columns, owners, batch, schema)
 
 
-def section_columns(batch: pa.RecordBatch, outlined: Outlined, owners: np.ndarray) -> Columns:
+def section_columns(
+    batch: pa.RecordBatch, outlined: StructuredBatch, owners: np.ndarray
+) -> Columns:
     """What each section says of itself. `owners` are the sections' documents."""
     sections, units = outlined.sections, outlined.analysis.units
     first_units = units.offsets[owners]
@@ -85,8 +99,7 @@ def section_columns(batch: pa.RecordBatch, outlined: Outlined, owners: np.ndarra
         "end_char": ends,
         "start_unit": sections.start_units - first_units,
         "end_unit": sections.end_units - first_units,
-        "start_page": _pages(batch["page_starts"], owners, starts),
-        "end_page": _pages(batch["page_starts"], owners, ends - 1),
+        **citation_columns(batch, owners, starts, ends),
         "title": outlined.titles,
         "keywords": outlined.keywords,
         "origin": _ORIGINS.take(number_array((sections.heading_blocks >= 0).view(np.int8))),
@@ -94,7 +107,7 @@ def section_columns(batch: pa.RecordBatch, outlined: Outlined, owners: np.ndarra
     }
 
 
-def tree_columns(outlined: Outlined) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def tree_columns(outlined: StructuredBatch) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """The lists that hold each document's units, tree and cuts, as values and offsets."""
     units, (merges, proposed_levels) = outlined.analysis.units, outlined.clustering
     first_units = np.repeat(units.offsets[:-1], sizes_of(units.offsets))
@@ -111,34 +124,32 @@ def tree_columns(outlined: Outlined) -> dict[str, tuple[np.ndarray, np.ndarray]]
     }
 
 
-def _pages(page_starts: pa.ListArray, owners: np.ndarray, characters: np.ndarray) -> pa.Array:
-    """The page, counted from 1, that holds each character; null in a document without pages."""
-    offsets = list_offsets(page_starts)
-    if not offsets[-1]:
-        return pa.nulls(len(owners), pa.int32())
-    counts = sizes_of(offsets)
-    starts = np.repeat(np.arange(len(counts)) << 32, counts) + numbers_of(page_starts.flatten())
-    pages = np.searchsorted(starts, (owners << 32) + characters, side="right") - offsets[owners]
-    return number_array(np.maximum(pages, 1).astype(np.int32), counts[owners] > 0)
-
-
-def _segment_columns(outlined: Outlined, outline: Columns, owners: np.ndarray) -> Columns:
+def _segment_columns(outlined: StructuredBatch, outline: Columns, owners: np.ndarray) -> Columns:
     leaves, analysis = outlined.leaves, outlined.analysis
     index = number_array(leaves)
     edges = np.append(outlined.sections.start_units[leaves], -1)
+    texts = Strings(analysis.texts.data, analysis.units.starts[edges])
+    shared = ("start_page", "end_page", "start_time", "end_time", "title", "keywords")
     return {
         "segment_id": outlined.ids.take(index),
         "ordinal": _ordinals(owners),
         **{n: outline[n][leaves] for n in ("start_char", "end_char", "start_unit", "end_unit")},
-        **{n: outline[n].take(index) for n in ("start_page", "end_page", "title", "keywords")},
+        **{n: outline[n].take(index) for n in shared},
         "heading_path": outlined.heading_paths().take(index),
-        "text": string_array(Strings(analysis.texts.data, analysis.units.starts[edges])),
+        "text": string_array(texts),
+        "text_hash": text_hashes(texts),
     }
 
 
-def _document_columns(batch: pa.RecordBatch, outlined: Outlined, method: str) -> Columns:
+def _document_columns(batch: pa.RecordBatch, outlined: StructuredBatch, method: str) -> Columns:
     analysis, units = outlined.analysis, outlined.analysis.units
+    properties = dict(zip(Properties._fields, batch["_properties"].flatten(), strict=True))
+    formats = [name or PLAIN_TEXT.format for name in properties["format"].to_pylist()]
     return {
+        **properties,
+        "title": outlined.document_titles,
+        "format": text_array(formats),
+        "detected_blocks": pa.nulls(len(batch), batch["blocks"].type),
         **{name: batch[name] for name in ("source", "language", "blocks", "page_starts")},
         "content_hash": _content_hashes(analysis.texts),
         "method": text_array([method]).take(number_array(np.zeros(len(batch), np.int8))),

@@ -4,8 +4,9 @@ import bisect
 import textwrap
 from typing import TYPE_CHECKING
 
-from hacseg.segmentation import Section, Segmentation
-from hacseg.view.contents import printable
+from hacseg.display.contents import printable
+from hacseg.display.document import SegmentedDocument
+from hacseg.pipeline.pieces import Section
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +18,7 @@ _LONGEST_SLANTED = 26  # letters
 _MOST_LINES = 3
 
 
-def add_titles(ax: "Axes", doc: Segmentation) -> None:
+def add_titles(ax: "Axes", doc: SegmentedDocument) -> None:
     """Title the finest level of the outline that fits, level if possible and else slanted."""
     width = ax.bbox.width * 72 / ax.figure.dpi
     points_a_unit = width / len(doc.unit_starts)

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from hacseg.compiled import inlined, kernel
+from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.outline import Sections
-from hacseg.structure.outlined import Outlined
 from hacseg.text.buffers import Strings, string_array, strings_of, text_array
 from hacseg.text.units import Units
 
@@ -27,7 +27,7 @@ _MOST_BYTES_BESIDE_TITLE = 160
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
 
 
-def outline_json(outlined: Outlined) -> pa.StringArray:
+def outline_json(outlined: StructuredBatch) -> pa.StringArray:
     titles, sections = strings_of(outlined.titles), outlined.sections
     out = np.empty(2 * len(titles.data) + _MOST_BYTES_BESIDE_TITLE * len(sections.levels), np.uint8)
     ids = strings_of(outlined.ids)

@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from hacseg.api.results import Segmentation
 from hacseg.errors import InputError
-from hacseg.segmentation import Segmentation
-from hacseg.segmenter import Segmenter, Tables
+from hacseg.pipeline.segmenter import Segmenter, Tables
 from hacseg.settings import Settings
 from hacseg.text.batches import conformed
 from hacseg.text.buffers import text_array

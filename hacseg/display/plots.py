@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hacseg.display.document import SegmentedDocument
+from hacseg.display.plot_titles import add_titles
+from hacseg.display.rules import rules_of
 from hacseg.errors import InputError, SettingsError, import_extra
-from hacseg.segmentation import Segmentation
-from hacseg.view.plot_titles import add_titles
-from hacseg.view.rules import rules_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,10 +20,10 @@ _RULE_STYLES = {"notch": ("o", "#2563a8"), "cliff": ("s", "#b7791f")}
 
 
 def plot(
-    doc: Segmentation,
+    doc: SegmentedDocument,
     kind: str = "dendrogram",
     ax: "Axes | None" = None,
-    reference: Iterable[int] | Segmentation | None = None,
+    reference: Iterable[int] | SegmentedDocument | None = None,
 ) -> "Axes":
     """Draw the `dendrogram` or the outline of `depths`, on `ax` or else on a new figure.
 
@@ -47,8 +47,10 @@ def plot(
     return ax
 
 
-def _reference_boundaries(reference: Iterable[int] | Segmentation, doc: Segmentation) -> list[int]:
-    boundaries = reference.boundaries if isinstance(reference, Segmentation) else list(reference)
+def _reference_boundaries(
+    reference: Iterable[int] | SegmentedDocument, doc: SegmentedDocument
+) -> list[int]:
+    boundaries = list(reference) if isinstance(reference, Iterable) else reference.boundaries
     last = len(doc.unit_starts) - 1
     for boundary in boundaries:
         if not isinstance(boundary, Integral) or not 0 <= boundary <= last:
@@ -56,7 +58,7 @@ def _reference_boundaries(reference: Iterable[int] | Segmentation, doc: Segmenta
     return [boundary for boundary in boundaries if boundary]
 
 
-def _draw_dendrogram(ax: "Axes", doc: Segmentation, line_width: float) -> None:
+def _draw_dendrogram(ax: "Axes", doc: SegmentedDocument, line_width: float) -> None:
     """A bracket for each merge: coloured within a segment, grey where it joins segments."""
     from matplotlib.collections import LineCollection
 
@@ -74,7 +76,7 @@ def _draw_dendrogram(ax: "Axes", doc: Segmentation, line_width: float) -> None:
     ax.set(ylabel="Height", ylim=(0, 1.06 * max(tree.heights[-1], 1)))
 
 
-def _draw_depths(ax: "Axes", doc: Segmentation, line_width: float) -> None:
+def _draw_depths(ax: "Axes", doc: SegmentedDocument, line_width: float) -> None:
     """A plateau at each unit's depth, and between two units a dip to the depth of their merge."""
     tree, unit_count = doc.tree, len(doc.unit_starts)
     merge_depths = np.zeros(unit_count)
@@ -92,7 +94,7 @@ def _draw_depths(ax: "Axes", doc: Segmentation, line_width: float) -> None:
     ax.set(ylabel="Depth", ylim=(0, 1.06 * max(leaf_depths.max(), 1)))
 
 
-def _draw_boundaries(ax: "Axes", doc: Segmentation, line_width: float) -> None:
+def _draw_boundaries(ax: "Axes", doc: SegmentedDocument, line_width: float) -> None:
     top = {section.start_unit for section in doc.outline}
     groups = {
         "boundary": (sorted(top - {0}), 1.0),
@@ -127,7 +129,7 @@ def _draw_reference(ax: "Axes", boundaries: list[int], line_width: float) -> Non
     )
 
 
-def _draw_frame(ax: "Axes", doc: Segmentation) -> None:
+def _draw_frame(ax: "Axes", doc: SegmentedDocument) -> None:
     from matplotlib.ticker import MaxNLocator
     from matplotlib.transforms import offset_copy
 

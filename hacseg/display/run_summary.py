@@ -1,30 +1,31 @@
 """A run's commit file, put as HTML for the index page and for Jupyter."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
+from hacseg.display.contents import escaped
 from hacseg.settings import Settings
-from hacseg.store.output import Output
-from hacseg.view.markup import escaped
 
 _ALWAYS_COUNTED = ("documents", "segments", "rejects")
 _COUNTED_IF_ANY = ("chunks", "changes", "stale")
 
 
-def figures_html(output: Output) -> str:
+def figures_html(commit: Mapping[str, Any]) -> str:
     """The run's counts, as a description list."""
-    counts = output.commit["counts"]
+    counts = commit["counts"]
     names = [*_ALWAYS_COUNTED, *(name for name in _COUNTED_IF_ANY if counts.get(name))]
     return _description_list("figures", {name: f"{counts[name]:,}" for name in names})
 
 
-def facts_html(output: Output) -> str:
+def facts_html(commit: Mapping[str, Any]) -> str:
     """When and how the run was made. Of its settings, the method and those that were changed."""
-    commit, defaults = output.commit, asdict(Settings())
+    defaults = asdict(Settings())
     settings = [
         f"{name} = {value}"
-        for name, value in asdict(output.settings).items()
-        if name == "method" or value != defaults[name]
+        for name, value in commit["settings"].items()
+        if name == "method" or (value or None) != (defaults.get(name) or None)
     ]
     finished = datetime.fromisoformat(commit["finished"])
     facts = {

@@ -1,0 +1,73 @@
+"""The settings that decide one document's result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from hacseg.settings.fields import check_fields, check_known, setting
+
+FILE_FORMATS = (
+    *("text", "markdown", "html", "docx", "pdf"),
+    *("rst", "epub", "jats", "vtt", "srt", "email"),
+)
+ROW_FORMATS = ("parquet", "jsonl", "csv", "tsv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What decides a document's result."""
+
+    method: str = setting("learned", "the proximity test", choices=("learned", "paper"))
+    model: str | None = setting(None, "a model file from `hacseg train`")
+    language: str = setting("en", "ISO 639 code or English name; picks the stemmer")
+    unit: str = setting(
+        "auto", "the tree's leaves", choices=("auto", "paragraph", "line", "sentence")
+    )
+    headings: bool = setting(True, "make the author's headings sections, marked up or not")
+    subdivide_words: int = setting(
+        1200, "divide an author's section from this many words on; 0 for never", at_least=0
+    )
+    titler: str | Callable | None = setting(None, "module:function that writes inferred titles")
+    granularity: float = setting(1.0, "2 gives twice as many segments, 0.5 half as many", above=0)
+    n_segments: int | None = setting(None, "cut into exactly this many segments", at_least=1)
+    max_levels: int = setting(3, "the most levels of inferred sections", at_least=1, at_most=100)
+    tagger: str = setting("lexicon", "the open-class filter", choices=("lexicon", "nltk"))
+    notch_size: int = setting(1, "the paper's n", at_least=1)
+    cliff_share: float = setting(0.2, "the paper's m, as a share of the root's height", at_least=0)
+
+    max_chars: int | None = setting(None, "cut chunks of at most this many characters", at_least=1)
+    max_tokens: int | None = setting(None, "cut chunks of at most this many tokens", at_least=1)
+    tokenizer: str | None = setting(None, "a Hugging Face name or the path of a tokenizer.json")
+    min_size: int | None = setting(None, "the smallest chunk wanted, in the cap's unit", at_least=0)
+    overlap: int = setting(0, "how much of the previous chunk to repeat", at_least=0)
+    heading_prefix: bool = setting(False, "open each chunk's text with its heading path")
+
+    format: str | None = setting(
+        None,
+        "the input's format, where file names do not tell it",
+        choices=(*FILE_FORMATS, *ROW_FORMATS, "table"),
+    )
+    extensions: tuple[str, ...] = setting((), "further extensions with their formats, as log=text")
+    whole_page: bool = setting(False, "keep all of a web page, not only its main content")
+    encoding: str | None = setting(None, "of files that are not Unicode or Windows-1252")
+    max_document_mb: float = setting(
+        100.0, "refuse a document with more text than this", above=0, at_most=1000
+    )
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+    @property
+    def max_document_bytes(self) -> int:
+        return int(self.max_document_mb * 1_000_000)
+
+    @property
+    def too_large(self) -> str:
+        """The reason given for a document past the size limit."""
+        return f"larger than the limit of {self.max_document_mb:g} MB (max_document_mb)"
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Settings":
+        """Settings from a caller's keywords; an unknown one is refused with the nearest known."""
+        check_known(keywords, [field.name for field in fields(cls)])
+        return cls(**keywords)
