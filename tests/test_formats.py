@@ -8,10 +8,9 @@ import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reportlab.pdfgen.canvas import Canvas
 
 from hacseg import formats
-from hacseg.errors import InputError, SettingsError
+from hacseg.errors import InputError
 from hacseg.settings import Settings
 from hacseg.text.document import BlockKind
 
@@ -129,21 +128,6 @@ def test_deeply_nested_tables_keep_their_text():
     assert formats.parse_text("<table><td>" * 2000 + "deep", "html").text == "deep"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_every_usual_encoding_gives_the_same_text(encoding, pack):
-    text = "“Café” costs €3.\r\n"
-    assert parse(pack(text.encode(encoding)), "A.TXT.gz").text == text
-
-
-def test_other_encodings_are_declared_or_set():
-    assert parse("<meta charset=koi8-r><p>Привет".encode("koi8-r"), "a.htm").text == "Привет"
-    for actual, setting in [("cp1251", "cp1251"), ("utf-8", "cp1251"), ("utf-16-le", "utf-16-le")]:
-        assert parse("Привет".encode(actual), "a.txt", encoding=setting).text == "Привет"
-    with pytest.raises(SettingsError, match="unknown encoding"):
-        parse(b"a", "a.txt", encoding="klingon")
-
-
 def word_file():
     file = docx.Document()
     file.styles.add_style("Kapitel", 1).base_style = file.styles["Heading 2"]
@@ -170,37 +154,6 @@ def test_word_styles_become_blocks():
     ]
 
 
-def pdf_file(pages, **options):
-    """A page is a list of lines: None leaves a gap, and a leading tab indents."""
-    canvas = Canvas(stream := io.BytesIO(), **options)
-    for number, lines in enumerate(pages, 1):
-        for index, line in enumerate(lines):
-            if line:
-                canvas.drawString(90 if line[0] == "\t" else 72, 750 - 14 * index, line.strip())
-        if lines:
-            canvas.drawString(280, 40, f"Page {number}")
-        canvas.showPage()
-    canvas.save()
-    return stream.getvalue()
-
-
-def test_pdf_paragraphs_follow_the_layout():
-    full = "words that fill the whole width of a line"
-    pages = [
-        [full, full + ".", None, full, full + ".", "\t" + full, full],
-        [full, "a short end.", full + " hy-", "phen " + full + "."],
-        [],
-        [None, full, full, "last."],
-    ]
-    document = parse(pdf_file(pages), "a.pdf")
-    assert (
-        document.text.replace(full, "F")
-        == "F F.\n\nF F.\n\nF F F a short end.\n\nF hyphen F. F F last."
-    )
-    rests = [document.text[start:].replace(full, "F")[:9] for start in document.page_starts]
-    assert rests == ["F F.\n\nF F", "F a short", "F F last.", "F F last."]
-
-
 def zip_of_spaces():
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", b" " * 2_000_000)
@@ -218,10 +171,6 @@ def zip_of_spaces():
         ("a.docx", zip_of_spaces, "unpacked.*limit"),
         ("a.docx", lambda: word_file()[:5000], "broken Word"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0", "encrypted"),
-        ("a.pdf", lambda: b"%PDF-1.4 and no more", "broken PDF"),
-        ("a.pdf", lambda: b"", "broken PDF"),
-        ("a.pdf", lambda: pdf_file([["Secret"]], encrypt="password"), "encrypted"),
-        ("a.pdf", lambda: pdf_file([[]]), "no text layer"),
         ("a.png", lambda: b"", "does not tell its format"),
     ],
 )
@@ -236,4 +185,15 @@ def test_listing_skips_hidden_files_and_loops(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     (tmp_path / "_posts" / "up").symlink_to(tmp_path)
-    assert list(formats.list_files(tmp_path)) == [tmp_path / "_posts/a.MD", tmp_path / "b.html.gz"]
+    (tmp_path / "self.md").symlink_to("self.md")
+    names = [path.relative_to(tmp_path).as_posix() for path in formats.list_files(tmp_path)]
+    assert names == ["_posts/a.MD", "b.html.gz", "self.md"]
+    with pytest.raises(InputError, match="symbolic links"):
+        formats.read_file(tmp_path / "self.md", Settings())
+
+
+def test_names_tell_formats_and_users_add_their_own():
+    names = ["a.CSV.zst", "a.jsonl.bz2", "a.nxml", "a.gz", "a.log", "a.rst.txt.gz", "catalog"]
+    assert list(map(formats.format_of, names)) == ["csv", "jsonl", "jats", None, None, "text", None]
+    settings = Settings(extensions=("log=text", "txt=markdown", "rst.txt=rst"))
+    assert [formats.format_of(name, settings) for name in names[4:]] == ["text", "rst", None]

@@ -20,7 +20,7 @@ from hacseg.text.document import Document
 _FIRST_READ_BYTES = 1 << 16
 
 
-def parse_text(text: str, format: str) -> Document:
+def parse_text(text: str, format: str, settings: Settings | None = None) -> Document:
     """The document in a string of plain text, Markdown or HTML."""
     text = text.removeprefix("\ufeff")
     if format == "text":
@@ -84,7 +84,7 @@ def _read_up_to(stream: IO[bytes], limit: int) -> bytes:
 
 
 def _file_format(name: str, settings: Settings) -> str:
-    format = settings.format or format_of(name)
+    format = settings.format or format_of(name, settings)
     if format is None:
         raise InputError(
             f"its name does not tell its format: set format to one of {', '.join(FILE_FORMATS)}"
