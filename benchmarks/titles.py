@@ -19,7 +19,7 @@ from benchmarks.texts import add_data_argument
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.scoring import segment_labelled
 from hacseg.pipeline.segmenter import Segmenter
-from hacseg.text.languages import stems_of
+from hacseg.text.stemming import stems_of
 
 GENERAL = hacseg.Idf()
 

@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
-from hacseg.text.buffers import number_array, numbers_of, string_offsets, strings_of, text_array
+from hacseg.text.buffers import numbers_of, string_offsets, strings_of, text_array
 from hacseg.text.characters import blank_strings
+from hacseg.text.detection import detect_languages
 from hacseg.text.document import INPUT_SCHEMA
-from hacseg.text.languages import language_code
+from hacseg.text.languages import AUTO, language_code
 
 REJECTS_SCHEMA = pa.schema([(name, pa.string()) for name in ("source", "doc_id", "reason")])
 _INPUT_TYPES = {field.name: field.type for field in INPUT_SCHEMA}
@@ -30,7 +31,7 @@ def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
 def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch, pa.RecordBatch]:
     """Of a conformed batch: the rows to segment, each with its language's code, and the rejects."""
     reasons = _text_problems(batch["text"], settings)
-    languages = _languages(batch["language"], settings, reasons)
+    languages = _languages(batch, settings, reasons)
     if batch["reason"].null_count < len(batch):
         reasons |= {row: why for row, why in enumerate(batch["reason"].to_pylist()) if why}
     batch = batch.set_column(INPUT_SCHEMA.get_field_index("language"), "language", languages)
@@ -96,15 +97,18 @@ def _is_valid(texts: pa.StringArray) -> bool:
     return True
 
 
-def _languages(names: pa.StringArray, settings: Settings, reasons: dict[int, str]) -> pa.Array:
+def _languages(batch: pa.RecordBatch, settings: Settings, reasons: dict[int, str]) -> pa.Array:
     """Each row's language code. Rows that name no known language are added to `reasons`."""
-    encoded = names.dictionary_encode(null_encoding="encode")
-    indices = numbers_of(encoded.indices)
     codes = []
-    for index, name in enumerate(encoded.dictionary.to_pylist()):
+    for row, name in enumerate(batch["language"].to_pylist()):
         try:
             codes.append(language_code((name or "").strip() or settings.language))
         except SettingsError as error:
             codes.append("")
-            reasons |= dict.fromkeys(np.flatnonzero(indices == index).tolist(), str(error))
-    return text_array(codes).take(number_array(indices))
+            reasons[row] = str(error)
+    if AUTO in codes:
+        detected = detect_languages(strings_of(batch["text"]))
+        codes = [
+            found if code == AUTO else code for code, found in zip(codes, detected, strict=True)
+        ]
+    return text_array(codes)

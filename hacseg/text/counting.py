@@ -7,9 +7,16 @@ from hacseg.compiled import in_place
 from hacseg.settings import Settings
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.blocks import blocks_of, visible_words
-from hacseg.text.buffers import extended, string_offsets, strings_of, text_array
+from hacseg.text.buffers import (
+    extended,
+    number_array,
+    string_array,
+    string_offsets,
+    strings_of,
+    text_array,
+)
 from hacseg.text.hashing import KeyTable, hash_strings
-from hacseg.text.words import normalized, spellings_at
+from hacseg.text.words import normalized, spelling_lines, strings_in
 
 # The empty word, which every document holds, carries the number of documents.
 COUNTS_SCHEMA = pa.schema(
@@ -58,9 +65,9 @@ class _LanguageCounter:
         words = visible_words(texts, blocks_of(texts, batch["blocks"]))
         spellings, firsts = self.spellings.add_spans(texts.data, words.starts, words.ends)
         if len(firsts):
-            candidates = text_array(normalized(spellings_at(texts, words, firsts)))
+            candidates = string_array(strings_in(normalized(spelling_lines(texts, words, firsts))))
             numbers, new = self.words.add(hash_strings(candidates))
-            self.word_arrays.append(candidates.take(new))
+            self.word_arrays.append(candidates.take(number_array(new)))
             self.word_of_spelling = extended(self.word_of_spelling, self.spellings.size, numbers)
             self.tallies = extended(self.tallies, self.words.size, np.zeros((len(new), 2)))
         _tally(spellings, words.offsets, self.word_of_spelling, self.tallies, self.documents)

@@ -1,12 +1,12 @@
 """One language's document frequencies, and equation 1 over them."""
 
 from functools import cache, cached_property
-from importlib import resources
 
 import numpy as np
 import pyarrow as pa
 
 from hacseg.text.buffers import numbers_of
+from hacseg.text.data_files import read_data_file
 from hacseg.text.hashing import KeyTable, hash_strings
 from hacseg.text.languages import ENGLISH
 
@@ -32,7 +32,15 @@ class Frequencies:
     @cached_property
     def heading_rates(self) -> np.ndarray:
         """How often authors name a section after each row's word; only general tables know."""
+        if "heading_rate" not in self.table.column_names:
+            return np.zeros(len(self.table))
         return numbers_of(self.table["heading_rate"].combine_chunks())
+
+    @cached_property
+    def is_function_word(self) -> np.ndarray:
+        """For each row, and False for row -1. Only the general tables have this column."""
+        flags = self.table["is_function_word"].combine_chunks().cast(pa.int8())
+        return np.append(numbers_of(flags), 0).astype(np.bool_)
 
     def idf(self, stem_keys: np.ndarray) -> np.ndarray:
         """The lowest ln(N / N_i) among each stem's words, or ln N for an unseen stem."""
@@ -48,15 +56,14 @@ class Frequencies:
         stems = KeyTable(self.stem_keys)
         highest = np.ones(stems.size + 1, np.int64)  # the last one serves row -1
         counts = numbers_of(self.table["document_count"].combine_chunks())
-        np.maximum.at(highest, stems.find(self.stem_keys), counts)
+        np.maximum.at(highest, stems.find(self.stem_keys), counts.astype(np.int64))
         return stems, np.log(self.documents / highest)
 
 
 @cache
 def general_frequencies(language: str) -> Frequencies:
     """The shipped table for a language, or else the English one."""
-    path = resources.files("hacseg") / "data" / f"general_{language}.arrow"
-    if not path.is_file() and language != ENGLISH:
+    rows = read_data_file(f"general_{language}")
+    if rows is None:
         return general_frequencies(ENGLISH)
-    table = pa.ipc.open_file(path.read_bytes()).read_all()
-    return Frequencies(language, table, int(table.schema.metadata[b"documents"]))
+    return Frequencies(language, pa.table(rows), int(rows.schema.metadata[b"documents"]))

@@ -18,7 +18,8 @@ from hacseg.text.files import replace_file
 from hacseg.text.frequencies import Frequencies, general_frequencies
 from hacseg.text.hashing import hash_strings
 from hacseg.text.inputs import input_batches
-from hacseg.text.languages import ENGLISH, language_code, stems_of
+from hacseg.text.languages import ENGLISH, language_code
+from hacseg.text.stemming import STEMMED_ON_LOADING, stems_of
 from hacseg.text.words import normalized
 
 EXACT_FROM = 50  # documents; a smaller corpus leans on the general table
@@ -96,6 +97,9 @@ class Idf:
         for language, rows in _each_language(table):
             words = rows.select(["word", "document_count", "stem"])
             words = words.sort_by([("document_count", "descending"), ("word", "ascending")])
+            if language in STEMMED_ON_LOADING:
+                stems = text_array(stems_of(words["word"].to_pylist(), language))
+                words = words.set_column(2, "stem", stems)
             idf.languages[language] = Frequencies(
                 language, words, rows["corpus_documents"][0].as_py()
             )
@@ -163,7 +167,7 @@ class Idf:
     def of(self, word: str, language: str = ENGLISH) -> float:
         """The IDF that a word's stem has in segmentation."""
         language = language_code(language)
-        stems = text_array(stems_of(normalized([word]), language))
+        stems = text_array(stems_of([normalized(word)], language))
         return float(self.weights(hash_strings(stems), language)[0])
 
     def weights(self, stem_keys: np.ndarray, language: str) -> np.ndarray:

@@ -1,70 +1,71 @@
-"""Language names and their stemmers."""
+"""Languages' codes and names."""
 
 import re
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from hacseg.errors import SettingsError
 
-ENGLISH = "en"
+AUTO = "auto"  # not a language: each document's is detected
+ENGLISH, GERMAN, KOREAN, TURKISH = "en", "de", "ko", "tr"
 
-# Each ISO 639-1 code with its English name, which is also Snowball's, and its longer codes.
-_STEMMED = {
+# Each ISO 639-1 code with its English name, which is also Snowball's, and its other codes.
+_NAMES = {
     "ar": ("arabic", "ara"),
+    "bg": ("bulgarian", "bul"),
+    "bn": ("bengali", "ben"),
+    "ca": ("catalan", "cat"),
+    "cs": ("czech", "ces", "cze"),
     "da": ("danish", "dan"),
     "de": ("german", "deu", "ger"),
+    "el": ("greek", "ell", "gre"),
     "en": ("english", "eng"),
     "es": ("spanish", "spa"),
+    "fa": ("persian", "fas", "per"),
     "fi": ("finnish", "fin"),
     "fr": ("french", "fra", "fre"),
+    "he": ("hebrew", "heb"),
+    "hi": ("hindi", "hin"),
+    "hr": ("croatian", "hrv"),
     "hu": ("hungarian", "hun"),
+    "id": ("indonesian", "ind"),
     "it": ("italian", "ita"),
+    "ja": ("japanese", "jpn"),
+    "ko": ("korean", "kor"),
+    "lt": ("lithuanian", "lit"),
+    "lv": ("latvian", "lav"),
+    "mr": ("marathi", "mar"),
     "nl": ("dutch", "nld", "dut"),
     "no": ("norwegian", "nor", "nb", "nn", "nob"),
+    "pl": ("polish", "pol"),
     "pt": ("portuguese", "por"),
     "ro": ("romanian", "ron", "rum"),
     "ru": ("russian", "rus"),
+    "sk": ("slovak", "slk", "slo"),
+    "sl": ("slovenian", "slv"),
+    "sr": ("serbian", "srp"),
     "sv": ("swedish", "swe"),
-}
-_UNSTEMMED = {
-    "ja": ("japanese", "jpn"),
-    "ko": ("korean", "kor"),
+    "ta": ("tamil", "tam"),
     "th": ("thai", "tha"),
+    "tr": ("turkish", "tur"),
+    "uk": ("ukrainian", "ukr"),
+    "ur": ("urdu", "urd"),
+    "vi": ("vietnamese", "vie"),
     "zh": ("chinese", "zho", "chi"),
 }
-_CODES = {name: code for code, names in (_STEMMED | _UNSTEMMED).items() for name in names}
-KNOWN_LANGUAGES = frozenset(_CODES.values())
-
-_LONGEST_STEMMED = 64  # NLTK's stemmers are quadratic, or recurse, on longer ones
-# Every rule of Porter's algorithm needs one of these endings, and half of all rare words lack them.
-_PORTER_ENDINGS = ("s", "e", "y", "i", "l", "ed", "ng", "er", "or", "on", "sm", "ic", "nt", "ou")
+_CODES = {name: code for code, names in _NAMES.items() for name in names}
+KNOWN_LANGUAGES = frozenset(_NAMES)
 
 
 @lru_cache
 def language_code(name: str) -> str:
-    """`de` for `de`, `de-AT`, `deu` or `German`."""
+    """`de` for `de`, `de-AT`, `deu` or `German`. `auto` stays as it is."""
     base = re.split("[-_]", name.strip().lower())[0]
-    if base not in _CODES and not re.fullmatch("[a-z]{2,3}", base):
-        raise SettingsError(f"unknown language {name!r}; give an ISO 639 code such as 'en' or 'pl'")
+    if base not in _CODES and not re.fullmatch(f"[a-z]{{2,3}}|{AUTO}", base):
+        raise SettingsError(
+            f"unknown language {name!r}; give 'auto' or an ISO 639 code such as 'en' or 'pl'"
+        )
     return _CODES.get(base, base)
 
 
-def stems_of(words: list[str], language: str) -> list[str]:
-    """Porter's stems for English, Snowball's where it has the language, else the words."""
-    if language not in _STEMMED or not words:
-        return words
-    stem = _stemmer(language)
-    endings = _PORTER_ENDINGS if language == ENGLISH else ""
-    return [
-        stem(word) if word.endswith(endings) and len(word) <= _LONGEST_STEMMED else word
-        for word in words
-    ]
-
-
-@cache
-def _stemmer(language: str) -> Callable[[str], str]:
-    from nltk.stem import PorterStemmer, SnowballStemmer
-
-    if language == ENGLISH:
-        return PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem
-    return SnowballStemmer(_STEMMED[language][0]).stem
+def english_name(language: str) -> str:
+    return _NAMES[language][0]

@@ -1,6 +1,5 @@
 """The open-class filter: parts of speech from Brill's lexicon, or from NLTK's tagger in context."""
 
-import importlib.util
 import re
 from functools import cache
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from hacseg.errors import HacsegError
-from hacseg.text.buffers import Strings
+from hacseg.text.buffers import Strings, numbers_of
+from hacseg.text.data_files import read_data_file
+from hacseg.text.hashing import KeyTable, hash_strings
 from hacseg.text.units import Units
 from hacseg.text.words import Words
 
@@ -16,25 +17,29 @@ CLOSED, UNKNOWN, NOUN, PLURAL, ADJECTIVE, VERB, ADVERB = range(7)
 _OPEN_CLASSES = {"NN": NOUN, "JJ": ADJECTIVE, "VB": VERB, "RB": ADVERB}
 
 
-def word_classes(words: list[str]) -> np.ndarray:
-    """The class of each word's most likely tag."""
-    return np.array(list(map(_class_of, map(_lexicon().get, words))), np.int8)
+def word_classes(word_keys: np.ndarray) -> np.ndarray:
+    """The class of each English word's most likely tag."""
+    words, classes = _lexicon()
+    return classes[words.find(word_keys)]
 
 
-@cache
-def _class_of(tag: str | None) -> int:
-    if tag is None:
-        return UNKNOWN
+def lexicon_tags() -> dict[str, str]:
+    """Each lower-case word in Brill's lexicon, with its most likely Penn Treebank tag."""
+    rows: Any = read_data_file("lexicon_en")
+    return dict(zip(rows["word"].to_pylist(), rows["tag"].to_pylist(), strict=True))
+
+
+def _class_of(tag: str) -> int:
     return PLURAL if tag == "NNS" else _OPEN_CLASSES.get(tag[:2], CLOSED)
 
 
 @cache
-def _lexicon() -> dict[str, str]:
-    # Read through the package's loader: importing TextBlob would import all of NLTK.
-    spec: Any = importlib.util.find_spec("textblob")
-    path = spec.origin.removesuffix("__init__.py") + "en/en-lexicon.txt"
-    entries = spec.loader.get_data(path).decode().rpartition(";;;")[2].split()
-    return dict(zip(entries[::2], entries[1::2], strict=True))
+def _lexicon() -> tuple[KeyTable, np.ndarray]:
+    """The lexicon's words, and their classes. The last class serves unknown words."""
+    rows: Any = read_data_file("lexicon_en")
+    of_tags = np.array(list(map(_class_of, rows["tag"].dictionary.to_pylist())))
+    classes = np.append(of_tags[numbers_of(rows["tag"].indices)], UNKNOWN).astype(np.int8)
+    return KeyTable(hash_strings(rows["word"])), classes
 
 
 def load_tagger() -> Any:

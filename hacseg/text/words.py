@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hacseg.compiled import inlined, kernel
-from hacseg.text.buffers import Strings, gather, string_array
+from hacseg.text.buffers import PADDING, Strings, gather, string_array
 from hacseg.text.characters import MARK, OTHER, UNSPACED, character_classes, decode
 from hacseg.text.hashing import eight_bytes
 
 _HIGH_BITS = np.uint64(0x8080808080808080)
+_LINE_FEED = 10
+_LONGEST_READ = 1024  # bytes of a word; composing a run of marks takes quadratic time
 
 
 class Words(NamedTuple):
@@ -44,12 +46,28 @@ def spellings_at(texts: Strings, words: Words, indices: np.ndarray) -> list[str]
     return string_array(gather(texts.data, words.starts[indices], words.ends[indices])).to_pylist()
 
 
-def normalized(spellings: list[str]) -> list[str]:
+def spelling_lines(texts: Strings, words: Words, indices: np.ndarray) -> str:
+    """Some words as the text writes them, each on a line. One string is quick to transform."""
+    starts = words.starts[indices]
+    ends = np.minimum(words.ends[indices], starts + _LONGEST_READ)
+    data, offsets = gather(texts.data, starts, ends + 1)
+    data[offsets[1:] - 1] = _LINE_FEED
+    return data[: offsets[-1]].tobytes().decode(errors="ignore")
+
+
+def normalized(lines: str) -> str:
     """Lower-cased and composed, so that all ways to write a word match."""
-    return [
-        spelling.lower() if spelling.isascii() else unicodedata.normalize("NFC", spelling.lower())
-        for spelling in spellings
-    ]
+    return unicodedata.normalize("NFC", lines.lower())
+
+
+def strings_in(lines: str) -> Strings:
+    """The lines, without their line feeds."""
+    encoded = lines.encode()
+    ends = (np.frombuffer(encoded, np.uint8) == _LINE_FEED).nonzero()[0]
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    offsets[1:] = ends - np.arange(len(ends))
+    data = bytearray(encoded.replace(b"\n", b"") + bytes(PADDING))
+    return Strings(np.frombuffer(data, np.uint8), offsets)
 
 
 @kernel
