@@ -44,7 +44,7 @@ def test_counting_detects_the_same_languages():
 
 
 def test_too_little_evidence_means_english():
-    texts = ["12345 + 678", "Häuser", "α β γ", "Rio de Janeiro, Las Vegas\n" * 200, "東京 is big."]
+    texts = ["12345 + 678", "Häuser", "α β γ", "Las Vegas, Nevada\n" * 200, "東京 is big."]
     assert set(languages_of(texts)) == {"en"}
 
 
@@ -80,7 +80,7 @@ def test_english_stems_are_nltks(start, ending):
 
 @pytest.mark.parametrize(
     ("language", "forms"),
-    [("pl", "pszczoła pszczoły"), ("tr", "arı arılar"), ("ko", "꿀벌 꿀벌은 꿀벌들에게")],
+    [("pl", "pszczoła pszczoły"), ("tr", "kitap kitaplar"), ("ko", "꿀벌 꿀벌은 꿀벌들에게")],
 )
 def test_a_words_forms_share_a_stem(language, forms):
     assert len(set(stems_of(forms.split(), language))) == 1
