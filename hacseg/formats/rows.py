@@ -1,4 +1,4 @@
-"""Any file as input rows: one for a document, many for JSON Lines, CSV, TSV and Parquet."""
+"""Any file as input rows: one for a document, many for JSON, CSV, TSV and Parquet."""
 
 import json
 import os
@@ -19,10 +19,10 @@ from hacseg.formats.columns import (
     require_columns,
     wanted_columns,
 )
-from hacseg.formats.decoding import read_errors, unzipped
+from hacseg.formats.decoding import is_compressed, peek, read_errors, unzipped, wide_encoding
 from hacseg.formats.delimited import read_delimited
 from hacseg.formats.documents import parse_text
-from hacseg.formats.jsonl import read_jsonl
+from hacseg.formats.jsonl import is_json_array, read_json_array, read_jsonl
 from hacseg.formats.names import format_of
 from hacseg.formats.records import Record
 from hacseg.settings import ROW_FORMATS, JobSettings, Settings
@@ -31,6 +31,7 @@ from hacseg.text.document import Document
 MISSING_ID = "no id"
 INVALID_UTF8 = "invalid UTF-8"
 _PROBED_RECORDS = 2000
+_KEPT_OF_BAD_ROW = 10_000  # characters
 
 
 def read_rows(
@@ -68,6 +69,15 @@ def probe_columns(
     return list(names)
 
 
+def can_split(stream: IO[bytes], format: str, settings: Settings) -> bool:
+    """Whether `stream_rows` can read a file in parts that are cut at any line end."""
+    return format == "jsonl" and not (
+        is_compressed(peek(stream, 10))
+        or wide_encoding(stream, settings)
+        or is_json_array(stream, settings)
+    )
+
+
 def stream_rows(
     stream: IO[bytes],
     source: str,
@@ -76,10 +86,13 @@ def stream_rows(
     job: JobSettings,
     offset: int = 0,
 ) -> Iterator[InputRow]:
-    """A file's rows. If it breaks off, the rows so far are followed by a reject with no id."""
+    """A file's rows. A bad row with no id has its own content as `text`, beside its `reason`.
+
+    If the file breaks off, the rows so far are followed by a reject with neither id nor text.
+    """
     defaults = folder_values(source)
     try:
-        for record in _records(stream, format, settings, job, offset):
+        for record in _records(stream, format, settings, job, offset, source):
             yield _row(record, source, defaults, settings, job)
     except InputError as error:
         yield InputRow(None, source, reason=str(error))
@@ -105,17 +118,25 @@ def document_row(
 
 
 def _records(
-    stream: IO[bytes], format: str, settings: Settings, job: JobSettings, offset: int = 0
+    stream: IO[bytes],
+    format: str,
+    settings: Settings,
+    job: JobSettings,
+    offset: int = 0,
+    source: str = "",
 ) -> Iterator[Record]:
     with read_errors():
+        stream = stream if offset else unzipped(stream)
         if format == "parquet":
             from hacseg.formats.parquet import read_parquet
 
-            yield from read_parquet(unzipped(stream), job)
-        elif format == "jsonl":
-            yield from read_jsonl(unzipped(stream), settings, offset)
+            yield from read_parquet(stream, job)
+        elif format != "jsonl":
+            yield from read_delimited(stream, settings, job, source)
+        elif not offset and is_json_array(stream, settings):
+            yield from read_json_array(stream, settings)
         else:
-            yield from read_delimited(unzipped(stream), settings, job)
+            yield from read_jsonl(stream, settings, offset)
 
 
 def _row(
@@ -148,7 +169,13 @@ def _row(
         return document_row(doc_id, source, document, optional, job)
     except (InputError, UnicodeError) as error:
         reason = INVALID_UTF8 if isinstance(error, UnicodeError) else str(error)
-        return InputRow(doc_id, source, reason=_as_text(f"{record.place}: {reason}", "replace"))
+        content = None if doc_id else (record.raw or repr(values))[:_KEPT_OF_BAD_ROW]
+        return InputRow(
+            doc_id,
+            source,
+            text=_as_text(content, "replace"),
+            reason=_as_text(f"{record.place}: {reason}", "replace"),
+        )
 
 
 def _lookup(wanted: str, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Any:
