@@ -12,84 +12,13 @@ from hypothesis import strategies as st
 from hacseg import formats
 from hacseg.errors import InputError
 from hacseg.settings import Settings
-from hacseg.text.document import BlockKind
-
-PROSE, WHOLE, HEADING, HIDDEN = BlockKind
-
-MARKDOWN = """---
-title: Café
----
-# The *first* `one` {#anchor}
-## Straight after
-
-Prose é.
-
-More prose.
-```sh
-# no heading
-
-ls
-```
- - a list
-
- - with gaps
-
-Setext
-------
-| a |
-|---|
-
-<!-- a comment -->
-
-[link]: https://example.org
-"""
-
-
-def parse(data, name, **settings):
-    return formats.parse_bytes(data, name, Settings(**settings))
-
-
-def pieces(document):
-    """Each block's kind, level and text."""
-    ends = [*(block.start for block in document.blocks[1:]), None]
-    return [
-        (block.kind, block.level, document.text[block.start : end].rstrip())
-        for block, end in zip(document.blocks, ends, strict=True)
-    ]
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_markdown_keeps_its_text_with_exact_offsets(newline):
-    text = MARKDOWN.replace("\n", newline)
-    document = formats.parse_text("\ufeff" + text, "markdown")
-    assert document.text == text
-    assert [
-        (kind, level, text.replace(newline, "\n")) for kind, level, text in pieces(document)
-    ] == [
-        (HIDDEN, 0, "---\ntitle: Café\n---"),
-        (HEADING, 1, "# The *first* `one` {#anchor}"),
-        (HEADING, 2, "## Straight after"),
-        (PROSE, 0, "Prose é.\n\nMore prose."),
-        (WHOLE, 0, "```sh\n# no heading\n\nls\n```"),
-        (WHOLE, 0, " - a list\n\n - with gaps"),
-        (HEADING, 2, "Setext\n------"),
-        (WHOLE, 0, "| a |\n|---|"),
-        (HIDDEN, 0, "<!-- a comment -->"),
-        (HIDDEN, 0, "[link]: https://example.org"),
-    ]
-    titles = [block.title for block in document.blocks if block.title]
-    assert titles == ["The first one", "Straight after", "Setext"]
-
-
-def test_prose_between_rules_is_not_front_matter():
-    document = formats.parse_text("---\n\nAn opening.\n\n---\nkey: prose\n\nEnd.", "markdown")
-    assert [kind for kind, _, _ in pieces(document)] == [HIDDEN, PROSE, HIDDEN, PROSE]
-
+from tests.reading import HEADING, PROSE, WHOLE, parse, pieces
 
 FRAGMENTS = (  # noqa: SIM905
     "# ~- ~> ~```~---~===~\n~\n\n~\r~\r\n~\t~    ~é~𝒳~word ~\0~[a]: b~[^1]: ~1. ~a:~|a|\n|-|\n~"
     "<h2>~</h2>~<p>~<ul><li>~</ul>~<table><td>~<td>~</table>~<pre>~</pre>~<br>~<nav>~<!--~&#0;~"
-    "<svg>~<select>~<plaintext>~<frameset>~<math>~<template>~<xmp>"
+    "<svg>~<select>~<plaintext>~<frameset>~<math>~<template>~<xmp>~$$~<Tab>~</Tab>~:::~<ol><li>~"
+    "<sup>~</sup>~<b>~</b>~<tr>~<th>~<td colspan=2>~<div>~</div>~<main>~<caption>~<mfrac>~<a id=a/>"
 ).split("~")
 
 
@@ -103,29 +32,6 @@ def test_blocks_are_in_order_and_start_lines(format, text):
     assert format == "markdown" or "\0" not in document.text
     assert all(start < len(document.text) for start in starts)
     assert all(bool(block.title) == (block.kind == HEADING) for block in document.blocks)
-
-
-def test_html_keeps_prose_and_leaves_out_the_rest():
-    page = """<title>Tab</title><style>p {}</style><nav><h2>Menu</h2></nav>
-        <h1>Fish &amp; <em>chips</em><a class=headerlink>¶</a></h1><script>let a</script>
-        Loose
-        te<b>xt</b><br>second line<br><br>Next<p hidden>no
-        <ul><li>one<li><p>two<ol><li>inner</ol></ul><pre>  a\n\n  b</pre>
-        <table><tr><th>x<th>y<tr><td>1<td>2</table>
-        <table><tr><td><h2>In a layout</h2><p>A<p>B</table><footer>Imprint</footer>"""
-    assert pieces(formats.parse_text(page, "html")) == [
-        (HEADING, 1, "Fish & chips"),
-        (PROSE, 0, "Loose text\nsecond line\n\nNext"),
-        (WHOLE, 0, "one\ntwo\ninner"),
-        (WHOLE, 0, "  a\n\n  b"),
-        (WHOLE, 0, "x\ty\n1\t2"),
-        (HEADING, 2, "In a layout"),
-        (PROSE, 0, "A\n\nB"),
-    ]
-
-
-def test_deeply_nested_tables_keep_their_text():
-    assert formats.parse_text("<table><td>" * 2000 + "deep", "html").text == "deep"
 
 
 def word_file():

@@ -1,26 +1,121 @@
-"""The text of a page or a Word file, put together block by block."""
+"""The text of a page, a Word file or the like, put together block by block."""
 
-from hacseg.text.document import Block, BlockKind, Document
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from hacseg.formats.styled_headings import Font, body_font, heading_levels
+from hacseg.text.document import Block, BlockKind, Document, Properties
+
+LONGEST_TITLE = 500  # characters. A longer heading is a paragraph with the wrong markup.
+WIDEST_SPAN = 100  # columns
+_LONGEST_NUMBERED_LIST, _LONGEST_BULLETED_LIST = 800, 3000  # characters
+_SHORTEST_PARAGRAPH = 80  # characters
+_PROSE, _HEADING = BlockKind.PROSE, BlockKind.HEADING
+_PLACEHOLDER = re.compile(
+    r"\W*(?:(?:untitled|unknown|no title|(?:new |word )?document|new page|title|index) ?\d*"
+    r"|untitled (?:document|page)|microsoft word - .*|\S+\.(?:docx?|dotx?|html?|pdf|rtf|txt))?\W*",
+    re.IGNORECASE,
+)
+
+
+class Cell(NamedTuple):
+    text: str
+    columns: int = 1
+    rows: int = 1
 
 
 class ExtractedText:
     """Joins blocks with blank lines and remembers where each starts."""
 
     def __init__(self) -> None:
-        self._texts: list[str] = []
-        self._blocks: list[Block] = []
-        self._length = 0
+        self.texts: list[str] = []
+        self._kinds: dict[int, tuple[int, int]] = {}  # with the level, for all but prose
+        self._fonts: dict[int, Font] = {}
 
-    def add(self, text: str, kind: int = BlockKind.PROSE, level: int = 0) -> None:
+    def add(self, text: str, kind: int = _PROSE, level: int = 0, font: Font | None = None) -> None:
+        """Add a block. A paragraph with a `font` may turn out to be a heading."""
         if not text or text.isspace():
             return
-        if kind == BlockKind.HEADING:
+        if kind == _HEADING:
             text = " ".join(text.split())
-            self._blocks.append(Block(self._length, kind, level, text))
-        elif kind != BlockKind.PROSE or not self._blocks or self._blocks[-1].kind != kind:
-            self._blocks.append(Block(self._length, kind))
-        self._texts.append(text)
-        self._length += len(text) + 2
+        if kind != _PROSE and (kind != _HEADING or len(text) <= LONGEST_TITLE):
+            self._kinds[len(self.texts)] = kind, level
+        elif font:
+            self._fonts[len(self.texts)] = font
+        self.texts.append(text)
 
-    def document(self) -> Document:
-        return Document("\n\n".join(self._texts), self._blocks)
+    def add_list(self, lines: Sequence[str], numbered: bool) -> None:
+        if not is_prose_list(map(len, lines), numbered):
+            self.add("\n".join(lines), BlockKind.WHOLE)
+            return
+        labels: list[str] = []  # a defined term or the like stays with its paragraph
+        for line in lines:
+            labels.append(line)
+            if len(line) >= _SHORTEST_PARAGRAPH or line.endswith("."):
+                self.add("\n".join(labels))
+                labels = []
+        self.add("\n".join(labels))
+
+    def add_table(self, rows: Iterable[Sequence[Cell]], header_rows: int) -> None:
+        """A row to a line, with a tab between columns. A merged cell's text is in its first."""
+        lines = []
+        covered: dict[int, int] = {}  # by column, the first row below a merged cell
+        header_lines = 0
+        for number, row in enumerate(rows):
+            cells: list[str] = []
+            for text, columns, height in row:
+                while covered and covered.get(len(cells), 0) > number:
+                    cells.append("")
+                start = len(cells)
+                cells.append(text)
+                if columns > 1 or height > 1:
+                    cells += [""] * (min(start + columns, WIDEST_SPAN) - len(cells))
+                    for column in range(start, min(len(cells), WIDEST_SPAN)):
+                        covered[column] = number + height
+            if any(cells):
+                lines.append("\t".join(cells))
+                header_lines += number < header_rows
+        is_header = header_lines < min(len(lines), 10)
+        self.add("\n".join(lines), BlockKind.TABLE, header_lines if is_header else 0)
+
+    def heading_count(self) -> int:
+        return sum(kind == _HEADING for kind, _ in self._kinds.values())
+
+    def promote_styled_headings(self, characters: Counter[Font]) -> None:
+        """Make headings of bold or larger lines, below any real one. Counts are by font."""
+        top = max((level for kind, level in self._kinds.values() if kind == _HEADING), default=0)
+        for index, level in heading_levels(self.texts, self._fonts, body_font(characters)).items():
+            self.texts[index] = " ".join(self.texts[index].split())
+            self._kinds[index] = _HEADING, top + level
+
+    def document(self, title: str | None = None) -> Document:
+        blocks = []
+        start = 0
+        in_prose = False
+        for index, text in enumerate(self.texts):
+            if marked := self._kinds.get(index):
+                blocks.append(Block(start, *marked, text if marked[0] == _HEADING else None))
+            elif not in_prose:
+                blocks.append(Block(start))
+            in_prose = not marked
+            start += len(text) + 2
+        return Document("\n\n".join(self.texts), blocks, properties=titled(title))
+
+
+def is_prose_list(lengths: Iterable[int], numbered: bool) -> bool:
+    """Whether a list with items of these lengths is prose, like a contract's numbered clauses."""
+    total = in_paragraphs = 0
+    for length in lengths:
+        total += length
+        in_paragraphs += length if length >= _SHORTEST_PARAGRAPH else 0
+    longest = _LONGEST_NUMBERED_LIST if numbered else _LONGEST_BULLETED_LIST
+    return total > longest and 2 * in_paragraphs >= total
+
+
+def titled(title: str | None) -> Properties:
+    """Properties with a file's own title, unless that is a placeholder."""
+    title = " ".join((title or "").split())
+    is_real = len(title) <= LONGEST_TITLE and not _PLACEHOLDER.fullmatch(title)
+    return Properties(title=title if is_real else None)
