@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _ESCAPE = re.compile(r'\\(["\\])')
 _SPARK_FILE = re.compile(r"part-\d+-[\w-]+[-.]c\d{3}\.csv")
@@ -57,7 +57,7 @@ def split_rows(
 ) -> Iterator[tuple[list[str], str | None]]:
     """Each row's cells, and what is wrong with it. A broken row takes only its first line."""
     source = _with_doubled_quotes(lines, dialect) if quoting is Quoting.BACKSLASH else lines
-    style = csv.QUOTE_NONE if quoting is Quoting.NONE else csv.QUOTE_MINIMAL
+    style: Any = csv.QUOTE_NONE if quoting is Quoting.NONE else csv.QUOTE_MINIMAL
     reader = csv.reader(source, strict=True, quoting=style, **dialect._asdict())
     while True:
         lines.mark()

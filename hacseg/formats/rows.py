@@ -165,7 +165,9 @@ def _row(
             > settings.max_document_bytes
         ):
             raise InputError(settings.too_large)
-        document = parse_text(text.decode() if isinstance(text, bytes) else text, job.text_format)
+        document = parse_text(
+            text.decode() if isinstance(text, bytes) else text, job.text_format, settings
+        )
         return document_row(doc_id, source, document, optional, job)
     except (InputError, UnicodeError) as error:
         reason = INVALID_UTF8 if isinstance(error, UnicodeError) else str(error)
