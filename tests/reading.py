@@ -1,5 +1,8 @@
 """What the tests of the document readers share."""
 
+import io
+import zipfile
+
 from hacseg import formats
 from hacseg.settings import Settings
 from hacseg.text.document import BlockKind
@@ -24,3 +27,10 @@ def pieces(document):
 
 def headings(document):
     return [(block.level, block.title) for block in document.blocks if block.kind == HEADING]
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return stream.getvalue()

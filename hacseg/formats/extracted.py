@@ -10,6 +10,7 @@ from hacseg.text.document import Block, BlockKind, Document, Properties
 
 LONGEST_TITLE = 500  # characters. A longer heading is a paragraph with the wrong markup.
 WIDEST_SPAN = 100  # columns
+LONGEST_DATA_CELL = 1500  # characters; a table with a longer cell may only lay out the page
 _LONGEST_NUMBERED_LIST, _LONGEST_BULLETED_LIST = 800, 3000  # characters
 _SHORTEST_PARAGRAPH = 80  # characters
 _PROSE, _HEADING = BlockKind.PROSE, BlockKind.HEADING
@@ -79,6 +80,21 @@ class ExtractedText:
                 header_lines += number < header_rows
         is_header = header_lines < min(len(lines), 10)
         self.add("\n".join(lines), BlockKind.TABLE, header_lines if is_header else 0)
+
+    def extend(self, other: "ExtractedText") -> None:
+        self._kinds |= {len(self.texts) + index: kind for index, kind in other._kinds.items()}
+        self.texts += other.texts
+
+    def open_with_heading(self, title: str, level: int) -> None:
+        """Make the first paragraph a heading if it is this title, and else put one before it."""
+        title = " ".join(title.split())[:LONGEST_TITLE]
+        if title.casefold() == " ".join(self.texts[0].casefold().split()):
+            self.texts[0] = " ".join(self.texts[0].split())
+        elif title:
+            self.texts.insert(0, title)
+            self._kinds = {index + 1: kind for index, kind in self._kinds.items()}
+        if title:
+            self._kinds[0] = _HEADING, level
 
     def heading_count(self) -> int:
         return sum(kind == _HEADING for kind, _ in self._kinds.values())

@@ -1,6 +1,10 @@
 """Plain text for what a reader sees as layout: powers, note marks, fractions and list numbers."""
 
 import re
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+_Part = TypeVar("_Part")
 
 # A reader puts one of the first three before raised, lowered or note text, and END after it.
 RAISED, LOWERED, NOTE, END = "\x11\x12\x13\x14"
@@ -13,7 +17,8 @@ _ORDINAL = re.compile(r"st|nd|rd|th|e|è?me|[eè]re?s?|nde?|[oaºª]s?")
 _BEFORE_ORDINAL = re.compile(r"(?:\d|\b[IVXL]+|\b[Nn])\.?$")
 _BEFORE_NOTE = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?\"”’»])$")
 _NOTE_NUMBERS = re.compile(r"\d{1,3}(?: ?[,–-] ?\d{1,3})*")
-_ONE_TERM = re.compile(r"[-+−]?[\w.′∞]+[-+−]?|.|\([^()]*\)")
+_ONE_TERM = re.compile(r"[-+−]?(?:[\d.]+|[^\W\d_]+\d*′?|∞)[-+−]?|.|\([^()]*\)")
+_OPEN_END = re.compile(r"[/^_√][-−]?[\w.∞]+$")
 _ROMAN = tuple(
     zip(
         (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
@@ -79,6 +84,16 @@ def with_limits(base: str, lower: str = "", upper: str = "") -> str:
     """A base with its index and its exponent, as in `x_i^2`."""
     lower, upper = grouped(lower), grouped(upper)
     return base + (lower and "_" + lower) + (upper and "^" + upper)
+
+
+def in_a_row(parts: Iterable[_Part], write: Callable[[_Part, str], str], before: str = "") -> str:
+    """The parts of a formula, each written after the last. `x^2` and `y` do not become `x^2y`."""
+    written: list[str] = []
+    for part in parts:
+        if text := write(part, before):
+            is_joined = written and text[0].isalnum() and _OPEN_END.search(before[-20:])
+            written.append(before := " " + text if is_joined else text)
+    return "".join(written)
 
 
 def numeral(number: int, style: str) -> str:

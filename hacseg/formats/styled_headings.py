@@ -30,7 +30,7 @@ def heading_levels(texts: Sequence[str], fonts: Mapping[int, Font], body: Font) 
     lines = {
         index: texts[index]
         for index, font in fonts.items()
-        if _stands_out(font, body) and _reads_as_heading(texts[index])
+        if stands_out(font, body) and _reads_as_heading(texts[index])
     }
     repeats = Counter(lines.values())
     found: list[int] = []
@@ -51,7 +51,7 @@ def heading_levels(texts: Sequence[str], fonts: Mapping[int, Font], body: Font) 
     return {index: levels[rank] for index, rank in ranks.items()}
 
 
-def _stands_out(font: Font, body: Font) -> bool:
+def stands_out(font: Font, body: Font) -> bool:
     return font.size >= _LARGER * body.size or (font.bold > body.bold and font.size >= body.size)
 
 

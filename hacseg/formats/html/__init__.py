@@ -1,6 +1,7 @@
 """HTML to text and blocks: parse, drop what is hidden, find the main content, and read it."""
 
 import re
+from collections.abc import Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -35,13 +36,16 @@ def extract(tree: LexborHTMLParser, whole_page: bool = False) -> Document:
 
 
 def add_page(
-    extracted: ExtractedText, tree: LexborHTMLParser, whole_page: bool = True, css: str = ""
+    extracted: ExtractedText,
+    tree: LexborHTMLParser,
+    whole_page: bool = True,
+    linked_css: Sequence[str] = (),
 ) -> None:
-    """Add a page's blocks to a text. `css` is that of the stylesheets that the page links to."""
+    """Add a page's blocks to a text. `linked_css` has the stylesheets that it links to."""
     body = tree.body
     if body is None:
         return
-    stylesheet = Stylesheet([css, *(style.text() for style in tree.tags("style"))])
+    stylesheet = Stylesheet([*linked_css, *(style.text() for style in tree.tags("style"))])
     write_formulas(tree.tags("math"))
     remove_hidden(body, stylesheet)
     if not whole_page:

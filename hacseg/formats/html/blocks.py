@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from hacseg.formats import notation
-from hacseg.formats.extracted import Cell, ExtractedText
+from hacseg.formats.extracted import LONGEST_DATA_CELL, Cell, ExtractedText
 from hacseg.formats.html.nodes import HEADINGS, ancestor_ids, collapsed, integer, remove_all
 from hacseg.formats.html.styles import DEFAULT_FONT, Stylesheet
 from hacseg.formats.styled_headings import LONGEST_HEADING, Font
@@ -31,7 +31,6 @@ _MARKER_OF_TAG = {
     "table": _TABLE,
 }
 _OPENINGS = frozenset(_MARKER_OF_TAG.values()) - {_BREAK, _LINE}
-_LONGEST_DATA_CELL = 1500  # characters; a table with a longer cell lays out the page
 _PERMALINK_MARKS = frozenset(("#", "¶", "§", "🔗", "⚓", "⚓︎", "↩", "↩︎", "\u200b"))
 _LIST_STYLE = re.compile(r"(lower|upper)-?(alpha|latin|roman)|list-style(?:-type)? ?: ?(none|disc)")
 _OWN_NUMBER = re.compile(r"\(?\w{1,3}[.)]\s|\[\d")
@@ -105,7 +104,7 @@ def _data_tables(
             found[table.mem_id] = table
         elif table.mem_id not in frames and table.attrs.get("role") != "presentation":
             cells = table.css("td,th")
-            is_short = all(len(cell.text()) <= _LONGEST_DATA_CELL for cell in cells)
+            is_short = all(len(cell.text()) <= LONGEST_DATA_CELL for cell in cells)
             if len(cells) > len(rows) and (is_short or table.css_first("th")):
                 found[table.mem_id] = table
     return found

@@ -2,9 +2,10 @@
 
 from selectolax.lexbor import LexborNode
 
-from hacseg.formats.notation import fraction, root, with_limits
+from hacseg.formats.notation import fraction, in_a_row, root, with_limits
 
 _DEEPEST = 50
+_ROWS = ("math", "mrow", "mstyle", "mtd", "msqrt")
 _INVISIBLE = dict.fromkeys(range(0x2061, 0x2065))  # such as "invisible times"
 _SPACED_OPERATORS = frozenset("=<>≤≥≠≈≡→×")
 
@@ -30,16 +31,14 @@ def _linear(element: LexborNode, depth: int, before: str = "") -> str:
         if tag == "mspace" or tag == "mtext":
             return text or " "
         return f" {text.strip()} " if text.strip() in _SPACED_OPERATORS else text.strip()
-    in_a_row = tag in ("math", "mrow", "mstyle", "mtd")
-    parts: list[str] = []
-    for child in children:
-        parts.append(_linear(child, depth + 1, parts[-1] if parts and in_a_row else ""))
+    if tag in _ROWS:
+        row = in_a_row(children, lambda child, last: _linear(child, depth + 1, last), before)
+        return root(row) if tag == "msqrt" else row
+    parts = [_linear(child, depth + 1) for child in children]
     first, second, third, *_ = *parts, "", ""
     match tag:
         case "mfrac":
             return fraction(before, first, second)
-        case "msqrt":
-            return root("".join(parts))
         case "mroot":
             return root(first, second)
         case "mover" if len(second) == 1 and not second.isalnum():  # an accent
@@ -49,7 +48,7 @@ def _linear(element: LexborNode, depth: int, before: str = "") -> str:
         case "msub" | "munder":
             return with_limits(first, second)
         case "msubsup" | "munderover":
-            return with_limits(first, second, third) + " "
+            return with_limits(first, second, third)
         case "mfenced":
             opening, closing = element.attrs.get("open", "("), element.attrs.get("close", ")")
             return f"{opening or ''}{', '.join(parts)}{closing or ''}"
