@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -24,6 +25,8 @@ Command = Callable[[argparse.Namespace, Settings, JobSettings], None]
 def launch() -> NoReturn:
     """As a process. Collecting garbage while importing, and at exit, would only slow it."""
     gc.set_threshold(1_000_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # titles come in every script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = main()
     gc.freeze()
     sys.exit(code)
@@ -133,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
     view.add_argument("--html", required=True, metavar="DIR", help="the folder for the pages")
     view.add_argument("--ids", nargs="+", metavar="ID", help="show only these documents")
     view.add_argument(
-        "--limit", type=int, metavar="N", help="show at most this many documents (default: 200)"
+        "--limit", type=int, metavar="N", help="show at most this many documents (default: 3,000)"
     )
 
     scoring = (*_READING, "method", "model", "unit", "granularity", "max_levels", "tagger", "idf")
@@ -170,7 +173,7 @@ def _add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> No
         if kind is bool:
             options = {"action": argparse.BooleanOptionalAction}
         elif kind is tuple:
-            options = {"nargs": "+", "metavar": "NAME"}
+            options = {"nargs": "+", "metavar": "ITEM", "action": "extend"}
         elif not options["choices"]:
             options["metavar"] = "N" if kind is not str else setting.name.split("_")[-1].upper()
         flag = "--" + setting.name.replace("_", "-")

@@ -25,11 +25,12 @@ def _check_family(sections, parent, start, end):
     assert (sections[0].start_char, sections[-1].end_char) == (start, end)
     for earlier, later in itertools.pairwise(sections):
         assert (earlier.end_char, earlier.end_unit) == (later.start_char, later.start_unit)
-    titles = [section.title.lower() for section in [*sections, *([parent] if parent else [])]]
     for section in sections:
         assert section.level == (parent.level + 1 if parent else 1)
         if section.origin == "inferred":
-            assert section.title and titles.count(section.title.lower()) == 1
+            precedes_subheading = parent and sections[1].origin == "author"
+            assert (section.title == "") == bool(precedes_subheading)
+            assert not parent or section.title.lower() != parent.title.lower() or not parent.title
 
 
 def boundary_levels(document):

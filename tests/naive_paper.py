@@ -9,7 +9,10 @@ from functools import cache
 from typing import NamedTuple
 
 from nltk.stem import PorterStemmer
-from textblob.en import lexicon
+
+from hacseg.text.tags import lexicon_tags
+
+lexicon = lexicon_tags()
 
 stem = cache(PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from invariants import boundary_levels, check_document
 
 import hacseg
-from hacseg.text.languages import stems_of
+from hacseg.text.stemming import stems_of
 
 VOCABULARY = [
     *("star", "stars", "Starring", "moon", "moons", "orbit", "orbiting", "planet", "life", "lives"),

@@ -12,10 +12,10 @@ from hacseg.pipeline.segmenter import Segmenter, Tables
 from hacseg.settings import Settings
 from hacseg.text.batches import conformed
 from hacseg.text.buffers import text_array
+from hacseg.text.detection import language_of
 from hacseg.text.document import Document
 from hacseg.text.idf import Idf
 from hacseg.text.inputs import as_document, batch_of, input_batches
-from hacseg.text.languages import language_code
 
 
 def segment(
@@ -30,14 +30,15 @@ def segment(
 
 def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> Segmentation:
     settings = segmenter.settings
-    language = language_code(settings.language)
-    batch = batch_of([document], doc_id=text_array([doc_id]), language=text_array([language]))
+    batch = batch_of([document], doc_id=text_array([doc_id]))
     if batch["text"].buffers()[2].size > settings.max_document_bytes:
         raise InputError(settings.too_large)
     try:
         batch.validate(full=True)
     except pa.ArrowInvalid as error:
         raise InputError("the text is not valid Unicode: it holds a lone surrogate") from error
+    language = language_of(document.text, settings.language)
+    batch = batch.append_column("language", text_array([language]))
     return segment_row(conformed(batch), document.text, segmenter)
 
 

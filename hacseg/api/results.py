@@ -73,6 +73,8 @@ class Segmentation:
         values = {name: row[name].tolist()[0] for name in _KEPT_INPUT}
         values |= row["_properties"].tolist()[0] or PLAIN_TEXT._asdict()
         values["title"] = outlined.document_titles.tolist()[0]
+        if outlined.detected_blocks:
+            values["detected_blocks"] = outlined.detected_blocks.tolist()[0]
         values["unit"] = UNIT_NAMES[outlined.analysis.unit_kinds[0]]
         values |= {name: flat.tolist() for name, (flat, _) in tree_columns(outlined).items()}
         outline = section_columns(row, outlined, np.zeros(len(outlined.ids), np.intp))
@@ -85,8 +87,9 @@ class Segmentation:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """What the file's format marked: headings, code, lists and front matter."""
-        return [Block(**block) for block in self._values["blocks"] or []]
+        """The headings, code, lists and front matter that the format marked or the text showed."""
+        blocks = self._values["blocks"] or self._values.get("detected_blocks") or []
+        return [Block(**block) for block in blocks]
 
     @cached_property
     def tree(self) -> Tree:
@@ -182,6 +185,7 @@ class Segmentation:
     def _batch(self) -> pa.RecordBatch:
         """The input that gave this document."""
         kept = {name: self._values[name] for name in _KEPT_INPUT}
+        kept["blocks"] = self.blocks
         kept["_properties"] = {name: self._values.get(name) for name in Properties._fields}
         return pa.RecordBatch.from_pylist([{**kept, "text": self.text}], INPUT_SCHEMA)
 
@@ -197,4 +201,5 @@ class Segmentation:
         proximities[gaps], levels[gaps] = self.tree.proximities, self._values["proposed_levels"]
         clustering = Clustering(Merges(np.insert(gaps, 0, 0), proximities), levels)
         headings = place_headings(analysis, settings.headings)
-        return outline_batch(self._batch, analysis, clustering, headings, settings)
+        title = self._batch["_properties"].field("title")
+        return outline_batch(self._batch, analysis, clustering, headings, settings, title)

@@ -11,6 +11,7 @@ from hacseg.display.document import SegmentedDocument
 from hacseg.pipeline.pieces import Section
 
 UNNAMED = "0"  # the id of a text that was given none
+INFERRED_MARK = "~"
 _WIDEST_COLUMN = 56  # a longer title pushes its own line out, and no other
 _SECTION_FIELDS = [field.name for field in fields(Section) if field.repr]
 # Control characters would drive a terminal; the others break a line or reverse the rest of it.
@@ -22,36 +23,54 @@ def as_text(doc: SegmentedDocument) -> str:
     """An indented outline, with each section's place and keywords."""
     sections = doc.sections
     titles = [
-        f"{'  ' * (section.level - 1)}{number}  {printable(section.title)}"
+        f"{'  ' * (section.level - 1)}{number}  "
+        f"{INFERRED_MARK * is_inferred(section)}{label_of(section)}"
         for number, section in zip(section_numbers(sections), sections, strict=True)
     ]
     places = [place_of(section, doc.unit) for section in sections]
     title_width = min(max(map(_columns, titles), default=0), _WIDEST_COLUMN)
     place_width = max(map(len, places), default=0)
     lines = [summary_of(doc) if doc.doc_id == UNNAMED else f"{doc.doc_id}: {summary_of(doc)}"]
+    if any(map(is_inferred, sections)):
+        lines[0] += f" ({INFERRED_MARK} marks an inferred title)"
+    if doc.title and doc.title != sections[0].title:
+        lines[0] = f"{doc.title} | {lines[0]}"
     for section, title, place in zip(sections, titles, places, strict=True):
         padding = " " * (title_width - _columns(title))
         keywords = "" if section.children else ", ".join(further_keywords(section)[:3])
         lines.append(f"{title}{padding}  {place:{place_width}}  {keywords}".rstrip())
+    if doc.pages_without_text:
+        lines.append(f"Pages without text: {', '.join(map(str, doc.pages_without_text))}")
     return "\n".join(map(printable, lines))
 
 
 def as_markdown(doc: SegmentedDocument) -> str:
     """A nested list, in which titles stay text."""
-    return "\n".join(
-        "  " * (section.level - 1) + "- " + _MARKDOWN_SYNTAX.sub(r"\\\g<0>", title)
-        for section in doc.sections
-        for title in [printable(section.title).strip()]
-    )
+    lines = []
+    for section in doc.sections:
+        title = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", label_of(section).strip())
+        lines.append(
+            f"{'  ' * (section.level - 1)}- {title}{' *(inferred)*' * is_inferred(section)}"
+        )
+    return "\n".join(lines)
 
 
 def as_json(doc: SegmentedDocument) -> str:
-    """One line: the id, the unit, the boundaries and the nested outline."""
+    """One line: what is known of the document, its boundaries and its nested outline."""
+    names = ("doc_id", "title", "format", "language", "pages_without_text", "unit", "boundaries")
+    values = {name: getattr(doc, name) for name in names}
     outline = [_nested(section) for section in doc.outline]
-    return json.dumps(
-        {"doc_id": doc.doc_id, "unit": doc.unit, "boundaries": doc.boundaries, "outline": outline},
-        ensure_ascii=False,
-    )
+    return json.dumps(values | {"outline": outline}, ensure_ascii=False)
+
+
+def label_of(section: Section) -> str:
+    """The title to show. The text before a first subheading has none."""
+    return printable(section.title) or "(opening text)"
+
+
+def is_inferred(section: Section) -> bool:
+    """Whether the section has a title that its author did not write."""
+    return section.origin == "inferred" and bool(section.title)
 
 
 def section_numbers(sections: list[Section]) -> list[str]:
@@ -70,11 +89,20 @@ def summary_of(doc: SegmentedDocument) -> str:
 
 
 def place_of(section: Section, unit: str) -> str:
-    """The section's pages, or else its units, counted from 1 as a reader would."""
+    """The section's times or pages, or else its units, counted from 1 as a reader would."""
+    if section.start_time is not None and section.end_time is not None:
+        return f"{clock_time(section.start_time)}-{clock_time(section.end_time)}"
     first, last = section.start_unit + 1, section.end_unit
     if section.start_page and section.end_page:
         unit, first, last = "page", section.start_page, section.end_page
     return f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
+
+
+def clock_time(seconds: float) -> str:
+    """`4:05` or `1:04:05`, as a player shows it."""
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
 def further_keywords(section: Section) -> list[str]:

@@ -9,6 +9,8 @@ from hacseg.display.contents import (
     counted,
     escaped,
     further_keywords,
+    is_inferred,
+    label_of,
     place_of,
     summary_of,
 )
@@ -23,7 +25,8 @@ _EXCERPT = 400  # characters of each segment
 
 def outline_html(doc: SegmentedDocument) -> str:
     """A collapsible outline, in which each segment opens to its first lines."""
-    name = "" if doc.doc_id == UNNAMED else f"<b><bdi>{escaped(doc.doc_id)}</bdi></b> "
+    name = doc.title or ("" if doc.doc_id == UNNAMED else doc.doc_id)
+    name = name and f"<b><bdi>{escaped(name)}</bdi></b> "
     shown = doc.sections[:_MOST_SECTIONS]
     is_open = len(shown) <= _MOST_ROWS_UNFOLDED
     parts = [f'<p>{name}<span class="aside">{summary_of(doc)}</span></p>']
@@ -43,9 +46,13 @@ def run_html(commit: Mapping[str, Any], path: str) -> str:
 
 
 def _section_html(section: Section, unit: str) -> str:
-    notes = filter(None, [place_of(section, unit), ", ".join(further_keywords(section)[:3])])
+    keywords = ", ".join(further_keywords(section)[:3])
+    notes = filter(
+        None, ["inferred title" * is_inferred(section), place_of(section, unit), keywords]
+    )
+    style = f' class="{section.origin}"'
     summary = (
-        f"<summary><bdi>{escaped(section.title)}</bdi> "
+        f"<summary{style}><bdi>{escaped(label_of(section))}</bdi> "
         f'<span class="aside">{escaped(" · ".join(notes))}</span></summary>'
     )
     if section.children:

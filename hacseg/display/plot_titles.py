@@ -4,7 +4,7 @@ import bisect
 import textwrap
 from typing import TYPE_CHECKING
 
-from hacseg.display.contents import printable
+from hacseg.display.contents import label_of
 from hacseg.display.document import SegmentedDocument
 from hacseg.pipeline.pieces import Section
 
@@ -27,7 +27,7 @@ def add_titles(ax: "Axes", doc: SegmentedDocument) -> None:
     style: dict = {"multialignment": "center"}
     if not all(labels):
         sections = _spaced(sections, _SLANTED_SPACING / points_a_unit)
-        labels = [_shortened(printable(section.title)) for section in sections]
+        labels = [_shortened(label_of(section)) for section in sections]
         style = {"rotation": 40, "horizontalalignment": "left", "rotation_mode": "anchor"}
     top = ax.secondary_xaxis("top")
     top.spines["top"].set_visible(False)
@@ -79,7 +79,7 @@ def _spaced(sections: list[Section], distance: float) -> list[Section]:
 def _wrapped(section: Section, points_a_unit: float) -> str:
     """The title in lines no wider than its section, or nothing if it does not fit."""
     room = max(int(_length(section) * points_a_unit / _LETTER_WIDTH), 1)
-    lines = textwrap.wrap(printable(section.title), room, break_long_words=False)
+    lines = textwrap.wrap(label_of(section), room, break_long_words=False)
     fits = len(lines) <= _MOST_LINES and all(len(line) <= room for line in lines)
     return "\n".join(lines) if fits else ""
 

@@ -5,13 +5,14 @@ import unicodedata
 from functools import cache
 from importlib import metadata, resources
 
-_STEMMERS = "nltk"
+_STEMMERS = ("nltk", "pystemmer")
 
 
 @cache
 def resources_fingerprint() -> str:
     """Covers the lexicon, the word tables, the shipped weights, the stemmers and Unicode."""
-    digest = hashlib.sha256(f"{metadata.version(_STEMMERS)} {unicodedata.unidata_version}".encode())
+    versions = [*map(metadata.version, _STEMMERS), unicodedata.unidata_version]
+    digest = hashlib.sha256(" ".join(versions).encode())
     folders = [resources.files("hacseg") / "data"]
     for folder in folders:
         for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):

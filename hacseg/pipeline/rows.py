@@ -149,7 +149,7 @@ def _document_columns(batch: pa.RecordBatch, outlined: StructuredBatch, method: 
         **properties,
         "title": outlined.document_titles,
         "format": text_array(formats),
-        "detected_blocks": pa.nulls(len(batch), batch["blocks"].type),
+        "detected_blocks": outlined.detected_blocks or pa.nulls(len(batch), batch["blocks"].type),
         **{name: batch[name] for name in ("source", "language", "blocks", "page_starts")},
         "content_hash": _content_hashes(analysis.texts),
         "method": text_array([method]).take(number_array(np.zeros(len(batch), np.int8))),

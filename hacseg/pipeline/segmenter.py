@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.pipeline.fingerprints import resources_fingerprint
+from hacseg.pipeline.plain_text import document_titles, headings_in, nest_bare_headings, with_blocks
 from hacseg.pipeline.rows import chunk_rows, structure_tables
 from hacseg.pipeline.schemas import output_schemas
 from hacseg.settings import Settings
@@ -15,7 +16,7 @@ from hacseg.structure.batch import StructuredBatch, outline_batch
 from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import heading_tiers, place_headings
-from hacseg.structure.learned.method import cluster_by_model
+from hacseg.structure.learned.method import _chances, cluster_by_model
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.paper import cluster_by_cosine
 from hacseg.text.analysis import Analysis, analyse
@@ -79,11 +80,18 @@ class Segmenter:
 
     def outline(self, batch: pa.RecordBatch, language: str) -> StructuredBatch:
         """Every step from screened texts in one language to titled sections."""
+        detection = headings_in(batch) if self.settings.headings else None
         known = self.model.words if self.model else None
-        analysis = analyse(batch, language, self.idf, self.settings.unit, self.tagger, known)
+        marked = with_blocks(batch, detection.column()) if detection else batch
+        analysis = analyse(marked, language, self.idf, self.settings.unit, self.tagger, known)
+        probabilities = _chances(analysis, self.model) if self.model else None
+        if detection:
+            nest_bare_headings(detection, analysis, probabilities)
         headings = place_headings(analysis, self.settings.headings)
         clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
-        return outline_batch(batch, analysis, clustering, headings, self.settings)
+        titles = document_titles(marked, analysis, headings, detection)
+        outlined = outline_batch(marked, analysis, clustering, headings, self.settings, titles)
+        return outlined._replace(detected_blocks=detection.column()) if detection else outlined
 
     def _rows(
         self, batch: pa.RecordBatch, outlined: StructuredBatch, schemas: dict[str, pa.Schema]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from hacseg.errors import SettingsError
 from hacseg.settings.fields import check_fields, check_known, setting
 
 FILE_FORMATS = (
@@ -19,7 +20,7 @@ class Settings:
 
     method: str = setting("learned", "the proximity test", choices=("learned", "paper"))
     model: str | None = setting(None, "a model file from `hacseg train`")
-    language: str = setting("en", "ISO 639 code or English name; picks the stemmer")
+    language: str = setting("auto", "ISO 639 code or English name, or auto to detect it")
     unit: str = setting(
         "auto", "the tree's leaves", choices=("auto", "paragraph", "line", "sentence")
     )
@@ -56,6 +57,13 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_fields(self)
+        for item in self.extensions:
+            suffix, _, format = str(item).partition("=")
+            if not suffix.strip(". ") or format.strip() not in (*FILE_FORMATS, *ROW_FORMATS):
+                raise SettingsError(
+                    f"extensions takes items such as log=text, not {item!r}; "
+                    f"the formats are {', '.join((*FILE_FORMATS, *ROW_FORMATS))}"
+                )
 
     @property
     def max_document_bytes(self) -> int:

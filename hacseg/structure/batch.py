@@ -9,10 +9,10 @@ from hacseg.settings import Settings
 from hacseg.structure.cuts import Clustering, cut_ranks
 from hacseg.structure.headings import Headings, heading_tiers
 from hacseg.structure.ids import section_ids
-from hacseg.structure.outline import Sections, leaves_of, nest_sections
+from hacseg.structure.outline import OPENING_TEXT, Sections, leaves_of, nest_sections
 from hacseg.structure.titles import name_sections
 from hacseg.text.analysis import Analysis
-from hacseg.text.buffers import list_array, number_array, offsets_of
+from hacseg.text.buffers import list_array, number_array, offsets_of, text_array
 from hacseg.text.hashing import hash_strings
 
 
@@ -27,6 +27,7 @@ class StructuredBatch(NamedTuple):
     ids: pa.StringArray  # this and the rest are per section
     titles: pa.StringArray
     keywords: pa.ListArray
+    detected_blocks: pa.ListArray | None = None  # per document, where its text showed headings
 
     def heading_paths(self) -> pa.ListArray:
         """Each section's ancestors' titles, then its own."""
@@ -46,14 +47,17 @@ def outline_batch(
     clustering: Clustering,
     headings: Headings,
     settings: Settings,
+    document_titles: pa.StringArray,
 ) -> StructuredBatch:
     units = analysis.units
     author_tiers = heading_tiers(headings, units.offsets)
     ranks = cut_ranks(clustering, units, author_tiers, settings)
     sections = nest_sections(units.offsets, ranks, headings, settings.max_levels)
     leaves = leaves_of(sections)
-    document_titles = batch["_properties"].flatten()[0]
     titles, keywords = name_sections(analysis, sections, batch["blocks"], document_titles)
+    if (is_untitled := sections.heading_blocks == OPENING_TEXT).any():
+        rows = np.where(is_untitled, len(titles), np.arange(len(titles)))
+        titles = pa.concat_arrays([titles, text_array([""])]).take(number_array(rows))
     document_keys = hash_strings(batch["doc_id"])
     return StructuredBatch(
         analysis,

@@ -7,6 +7,7 @@ import numpy as np
 from hacseg.compiled import kernel
 from hacseg.structure.merging import HIGHEST_TIER
 from hacseg.text.analysis import Analysis
+from hacseg.text.buffers import sizes_of
 from hacseg.text.characters import skip_space
 from hacseg.text.document import BlockKind
 
@@ -33,6 +34,15 @@ def place_headings(analysis: Analysis, wanted: bool) -> Headings:
     units = np.searchsorted(analysis.units.starts[:-1], openings, side="right") - 1
     documents = np.searchsorted(blocks.offsets, chosen, side="right")
     return Headings(chosen, units, heading_depths(documents, blocks.levels[chosen]))
+
+
+def lone_top_headings(headings: Headings, documents: np.ndarray) -> np.ndarray:
+    """Per document, the block of a heading that opens it and spans all of it, or -1."""
+    is_top = headings.depths == 1
+    units, blocks = headings.units[is_top], headings.blocks[is_top]
+    firsts = units.searchsorted(documents)
+    is_lone = (sizes_of(firsts) == 1) & (np.append(units, -1)[firsts[:-1]] == documents[:-1])
+    return np.where(is_lone, np.append(blocks, -1)[firsts[:-1]], -1)
 
 
 def heading_tiers(headings: Headings, documents: np.ndarray) -> np.ndarray:

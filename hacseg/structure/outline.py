@@ -7,6 +7,8 @@ import numpy as np
 from hacseg.compiled import inlined, kernel
 from hacseg.structure.headings import Headings
 
+INFERRED, OPENING_TEXT = -1, -2  # in place of a heading's block
+
 
 class Sections(NamedTuple):
     """Sections, each before its children; document `d` has `offsets[d]:offsets[d + 1]`."""
@@ -16,7 +18,7 @@ class Sections(NamedTuple):
     end_units: np.ndarray
     levels: np.ndarray
     parents: np.ndarray  # -1 at level 1
-    heading_blocks: np.ndarray  # the author's heading, or -1 for an inferred section
+    heading_blocks: np.ndarray  # the author's heading, or else one of the two above
 
 
 def leaves_of(sections: Sections) -> np.ndarray:
@@ -65,7 +67,8 @@ def _open_sections(
                 end = headings.units[heading]
                 if headings.depths[heading] > level:  # the text before a first subheading
                     level, levels_left = level + 1, max(max_levels - 1, 1)
-                    count = _open(sections, count, start, level, -1)
+                    kind = OPENING_TEXT if level > 1 else INFERRED
+                    count = _open(sections, count, start, level, kind)
             _assign_levels(ranks, gap_levels, start, end, levels_left)
             count = _open_inferred(sections, count, gap_levels, start, end, level)
             start = end
@@ -104,7 +107,7 @@ def _open_inferred(
         if gap == end or levels[gap]:
             deepest = max(levels[opening], levels[gap] if gap < end else 0, 0 if base else 1)
             for level in range(max(levels[opening], 1), deepest + 1):
-                count = _open(sections, count, opening, base + level, -1)
+                count = _open(sections, count, opening, base + level, INFERRED)
             opening = gap
     return count
 

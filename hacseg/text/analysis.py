@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow as pa
 
+from hacseg.compiled import hold_during_fork
 from hacseg.text.blocks import Blocks, blocks_of, visible_words
 from hacseg.text.buffers import Strings, looked_up, strings_of
 from hacseg.text.characters import byte_positions
@@ -25,6 +26,7 @@ _MOST_SPELLINGS = 1_000_000  # then the vocabularies start afresh, to bound memo
 _vocabularies: WeakKeyDictionary[Idf, tuple[Any, dict[tuple, Vocabulary]]] = WeakKeyDictionary()
 _NO_WORDS = KeyTable()
 _vocabulary_lock = threading.Lock()
+hold_during_fork(_vocabulary_lock)
 
 
 class Analysis(NamedTuple):

@@ -51,11 +51,11 @@ def as_document(text: Any, settings: Settings) -> Document:
     if isinstance(text, str):
         if settings.format in (None, "text"):
             return Document(text)
-        if settings.format not in ("markdown", "html"):
-            raise SettingsError(f"a str can be text, markdown or html, not {settings.format}")
-        from hacseg.formats import parse_text
+        from hacseg.formats.documents import STRING_FORMATS, parse_text
 
-        return parse_text(text, settings.format)
+        if settings.format not in STRING_FORMATS:
+            raise SettingsError(f"a str can be {', '.join(STRING_FORMATS)}, not {settings.format}")
+        return parse_text(text, settings.format, settings)
     if text is None:
         raise InputError("the text is null")
     units = list(text) if isinstance(text, list | tuple | np.ndarray) else [text]

@@ -40,16 +40,18 @@ def add_unit(splitter: Splitter, start: int) -> None:
 
 
 @in_place
-def split_prose(splitter: Splitter, start: int, end: int) -> None:
-    """Add the units of `data[start:end]`."""
+def split_prose(splitter: Splitter, start: int, end: int, is_unspaced: bool) -> None:
+    """Add the units of `data[start:end]`. An unspaced text has no blank lines between them."""
     data = splitter.data
     position = skip_space(data, start, end)[0]
     while position < end:
         following, lines, breaks = position, 0, 0
         while following < end and breaks < 2:
-            following, breaks, _ = skip_space(data, _line_end(data, following, end), end)
+            following, breaks, _ = skip_space(data, line_end(data, following, end), end)
             lines += 1
-        layout = _WRAPPED if lines == 1 else _layout(splitter, position, following, lines)
+        layout = (
+            _WRAPPED if lines == 1 else _layout(splitter, position, following, lines, is_unspaced)
+        )
         if layout == _WRAPPED and splitter.mode != LINE:
             _add_paragraph(splitter, position, following, np.int64(PARAGRAPH))
         else:
@@ -58,7 +60,7 @@ def split_prose(splitter: Splitter, start: int, end: int) -> None:
 
 
 @inlined
-def _line_end(data: np.ndarray, position: int, end: int) -> int:
+def line_end(data: np.ndarray, position: int, end: int) -> int:
     while position < end:
         eight = eight_bytes(data, position)
         # The classic test for a byte below 14 in a machine word.
@@ -88,20 +90,20 @@ def _count_words(splitter: Splitter, start: int, end: int) -> int:
 
 
 @in_place
-def _layout(splitter: Splitter, start: int, end: int, lines: int) -> int:
+def _layout(splitter: Splitter, start: int, end: int, lines: int, is_unspaced: bool) -> int:
     """How a stretch of several lines with no blank one marks its paragraphs."""
     if splitter.mode != AUTO:
         return LINE if splitter.mode == LINE else _WRAPPED
     words = _count_words(splitter, start, end)
     has_long_lines = end - start > _LONG_LINE * lines
-    is_most_of_text = 5 * words > 4 * len(splitter.word_starts)
+    is_most_of_text = is_unspaced or 5 * words > 4 * len(splitter.word_starts)
     if not (words > LONG_PARAGRAPH or is_most_of_text or (has_long_lines and lines > 2)):
         return _WRAPPED
     position, stops, indents, indents_after_stops = start, 0, 0, 0
     for _ in range(lines - 1):
-        line_end = _line_end(splitter.data, position, end)
-        stopped = ends_sentence(splitter.data, position, line_end)
-        position, _, indent = skip_space(splitter.data, line_end, end)
+        stop = line_end(splitter.data, position, end)
+        stopped = ends_sentence(splitter.data, position, stop)
+        position, _, indent = skip_space(splitter.data, stop, end)
         stops += stopped
         indents += indent > 0
         indents_after_stops += stopped and indent > 0
@@ -116,9 +118,7 @@ def _layout(splitter: Splitter, start: int, end: int, lines: int) -> int:
 def _add_lines(splitter: Splitter, start: int, end: int, only_indented: bool) -> None:
     position = start
     while position < end:
-        position, _, indent = skip_space(
-            splitter.data, _line_end(splitter.data, position, end), end
-        )
+        position, _, indent = skip_space(splitter.data, line_end(splitter.data, position, end), end)
         if position >= end or indent or not only_indented:
             _add_paragraph(
                 splitter, start, position, np.int64(PARAGRAPH if only_indented else LINE)

@@ -8,7 +8,7 @@ from hacseg.compiled import in_place, kernel
 from hacseg.text.blocks import Blocks
 from hacseg.text.buffers import Strings
 from hacseg.text.characters import count_characters, skip_space
-from hacseg.text.document import BlockKind
+from hacseg.text.document import UNSPACED_PROSE, BlockKind
 from hacseg.text.paragraphs import PARAGRAPH, UNIT_NAMES, Splitter, add_unit, split_prose
 from hacseg.text.words import Words
 
@@ -43,7 +43,7 @@ def units_at(texts: Strings, words: Words, starts: np.ndarray, offsets: np.ndarr
     """The units that start at the given bytes."""
     starts = np.append(starts, texts.offsets[-1])
     first_words = np.searchsorted(words.starts, starts).astype(np.int32)
-    return Units(offsets, starts, first_words, *_character_spans(texts.data, starts, offsets))
+    return Units(offsets, starts, first_words, *character_spans(texts.data, starts, offsets))
 
 
 @kernel
@@ -62,7 +62,7 @@ def _split_documents(
         first, last = np.int64(blocks.offsets[document]), np.int64(blocks.offsets[document + 1])
         word_starts = words.starts[words.offsets[document] : words.offsets[document + 1]]
         splitter = Splitter(texts.data, word_starts, mode, starts, found, bytes_by_unit[document])
-        split_prose(splitter, start, np.int64(blocks.starts[first]) if first < last else end)
+        split_prose(splitter, start, np.int64(blocks.starts[first]) if first < last else end, False)
         _split_blocks(splitter, blocks, first, last)
         offsets[document + 1] = found[0] = max(found[0], offsets[document] + 1)
         starts[offsets[document]] = start
@@ -87,7 +87,7 @@ def _split_blocks(splitter: Splitter, blocks: Blocks, first: int, last: int) -> 
         unit = splitter.found[0]
         heading_start = splitter.starts[unit]
         if kind == _PROSE:
-            split_prose(splitter, start, end)
+            split_prose(splitter, start, end, blocks.levels[block] == UNSPACED_PROSE)
         else:
             add_unit(splitter, opening if opening < end else start)
             splitter.bytes_by_unit[PARAGRAPH] += end - start
@@ -97,9 +97,10 @@ def _split_blocks(splitter: Splitter, blocks: Blocks, first: int, last: int) -> 
 
 
 @kernel
-def _character_spans(
+def character_spans(
     data: np.ndarray, starts: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """For byte spans that tile each document: their starts and ends in its characters."""
     start_chars, end_chars = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int32)
     for document in range(len(offsets) - 1):
         passed = 0

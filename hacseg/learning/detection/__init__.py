@@ -1,0 +1,1 @@
+"""Examples of headings in plain text, and the training of their detector."""

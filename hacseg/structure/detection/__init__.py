@@ -1,0 +1,1 @@
+"""Headings that carry no markup, found in plain text by a trained classifier."""
