@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from hacseg.lazy import cached_property
 from typing import Any
 
 import numpy as np
