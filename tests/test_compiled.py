@@ -22,7 +22,11 @@ def test_machine_code_is_kept_and_a_damaged_file_is_compiled_again(tmp_path):
     def compiles():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         done = subprocess.run(
-            [sys.executable, "-c", CALL], env=environment, capture_output=True, text=True, check=True
+            [sys.executable, "-c", CALL],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=True,
         )
         assert done.stdout == "3\n"
         return "compiling" in done.stderr

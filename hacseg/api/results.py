@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from hacseg.lazy import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from hacseg.display.contents import as_json, as_markdown, as_text
 from hacseg.display.notebook import outline_html
 from hacseg.display.plots import plot
 from hacseg.errors import SettingsError
+from hacseg.lazy import cached_property
 from hacseg.pipeline.pieces import Chunk, Section, chunks_in
 from hacseg.pipeline.rows import Columns, chunk_rows, section_columns, tree_columns
 from hacseg.pipeline.schemas import SCHEMAS

@@ -111,11 +111,15 @@ class KeyTable:
             _move(self._slots, larger)
             self._slots = larger
 
+    def find_spans(self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The numbers of most known spans, and -1 for the rest. Safe while another thread adds."""
+        return _glance(self._slots, data, starts, ends)
+
     def add_spans(
         self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `add` for the keys of some spans, and faster where most are known."""
-        numbers = _glance(self._slots, data, starts, ends)
+        numbers = self.find_spans(data, starts, ends)
         missed = np.flatnonzero(numbers < 0)
         numbers[missed], firsts = self.add(hash_spans(data, starts[missed], ends[missed]))
         return numbers, missed[firsts]

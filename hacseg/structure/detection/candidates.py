@@ -41,7 +41,7 @@ def find_candidates(data: np.ndarray, lines: np.ndarray, table: np.ndarray) -> n
     while row < len(lines):
         end, squares, total, spaced = row, 0, 1, 0
         while lines[end].length:
-            length = np.int64(lines[end].length)
+            length = lines[end].length
             squares, total = squares + length * length, total + length
             spaced, end = spaced + (lines[end].blanks > 0), end + 1
         width, spacing = squares // total, 8 * max(spaced - 1, 0) // max(end - row - 1, 1)

@@ -93,7 +93,7 @@ def _write_title(
             key = word_key(data, word, position)
             text, keys[1] = mix(text, key), key
             if position - word > 3 and asked < _ECHOED_WORDS:
-                size, asked = min(position - word, 5), asked + 1
+                size, asked = min(int(position - word), 5), asked + 1
                 echo = word_key(data, word, word + size)
                 below += _occurs(
                     data, echo, size, after.start, min(far.end, after.start + _ECHO_BYTES)
@@ -103,7 +103,7 @@ def _write_title(
                 )
             if words <= _WORDS:
                 keys[WORDING - words if words else 0] = key
-            longest_size = max(longest_size, position - word)
+            longest_size = max(longest_size, int(position - word))
             words += 1
         if is_letter(shape) and (not is_letter(previous) or previous == IDEOGRAPH):
             word, capitalized = position, capitalized + (shape == UPPER)

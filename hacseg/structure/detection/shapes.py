@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def character_table() -> np.ndarray:
 
 
 @inlined
-def read(data: np.ndarray, position: int, table: np.ndarray) -> tuple[int, int, int]:
+def read(data: np.ndarray, position: int, table: np.ndarray) -> tuple[Any, Any, Any]:
     """The shape and the value of the character at `position`, and the position after it."""
     code, following = decode(data, position)
     code = min(code, _PLANE - 1)
