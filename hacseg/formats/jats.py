@@ -89,7 +89,7 @@ def _join_labels(article: Element) -> None:
             target.insert(0, label)
         else:
             label.tail = " " + (label.tail or "")
-            if len(label.getparent()) > 1 and label.getprevious() is not None:
+            if label.getprevious() is not None:
                 label.text = " " + (label.text or "")
 
 

@@ -106,6 +106,7 @@ def _decoded(data: bytes, charset: str | None, settings: Settings, is_html: bool
     """The stated charset takes the place of the `encoding` setting."""
     try:
         name = codecs.lookup(charset or "ascii").name
+        "a".encode(name)  # some codecs are not for text
     except (LookupError, ValueError):
         name = "ascii"
     if name.startswith(("iso2022", "utf-7", "hz")):  # their bytes would pass for UTF-8

@@ -7,7 +7,7 @@ unknown to it, and some of its own read files, fetch addresses or change its glo
 import re
 from collections.abc import Iterator
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from docutils import frontend, nodes, utils
@@ -18,7 +18,8 @@ from hacseg.formats import notation
 from hacseg.formats.extracted import LONGEST_TITLE, Cell, ExtractedText
 from hacseg.text.document import BlockKind, Document
 
-LONGEST_TEXT, LONGEST_PARAGRAPH = 2_000_000, 50_000  # characters; docutils is slow, or quadratic
+LONGEST_TEXT = 2_000_000  # characters; docutils takes seconds for each million
+_LONGEST_MARKED_PARAGRAPH = 5000  # it takes quadratic time over inline markup
 
 _RUN_BY_DOCUTILS = ("list-table", "csv-table", "replace", "unicode")
 _CODE = re.compile(r"code|code-block|sourcecode|parsed-literal|math|doctest|ipython|productionlist")
@@ -46,12 +47,9 @@ _NUMERAL_STYLES = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upp
 def parse_rst(text: str) -> Document:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"reStructuredText of over {LONGEST_TEXT:,} characters")
-    for stretch in re.split(r"\n\s*\n", text):
-        if len(stretch) > LONGEST_PARAGRAPH and stretch.count("*") + stretch.count("`") > 5000:
-            raise InputError("reStructuredText with thousands of marks in one paragraph")
     tree = utils.new_document("", copy(_docutils_settings()))
     inliner: Any = states.Inliner()
-    inliner.interpreted = _role
+    inliner.interpreted, inliner.parse = _role, partial(_inline_markup, inliner)
     parser = Parser(inliner=inliner)
     parser.state_classes = _STATE_CLASSES
     parser.parse(text.replace("\0", ""), tree)
@@ -67,6 +65,12 @@ def _docutils_settings() -> Any:
     settings.file_insertion_enabled = settings.raw_enabled = False
     settings.line_length_limit = LONGEST_TEXT
     return settings
+
+
+def _inline_markup(inliner: states.Inliner, text: str, *context: Any) -> tuple[list, list]:
+    if len(text) > _LONGEST_MARKED_PARAGRAPH:
+        return [nodes.Text(text)], []
+    return states.Inliner.parse(inliner, text, *context)
 
 
 def _role(source: str, text: str, role: str, line: int) -> tuple[list[nodes.Node], list]:

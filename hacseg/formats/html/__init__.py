@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from hacseg.formats.extracted import ExtractedText
 from hacseg.formats.html.blocks import add_blocks
@@ -20,11 +20,13 @@ _TITLE_SEPARATOR = re.compile(r" [|–—·»:-]{1,2} ")
 
 
 def parse_html(markup: str, whole_page: bool = False) -> Document:
-    return extract(parse_tree(markup), whole_page)
+    document = extract(parse_tree(markup), whole_page)
+    # On a page of nothing but furniture, such as a table of contents, that is the content.
+    return document if document.text or whole_page else extract(parse_tree(markup), True)
 
 
 def parse_tree(markup: str) -> LexborHTMLParser:
-    return LexborHTMLParser(repaired(markup))
+    return LexborHTMLParser(repaired(markup), options=LexborDocumentOptions.WO_EVENTS)
 
 
 def extract(tree: LexborHTMLParser, whole_page: bool = False) -> Document:

@@ -25,7 +25,8 @@ _PUBLISHERS = frozenset(
         comment comments commentlist disqus respond cookie cookies consent gdpr
         related relatedposts recommended recommendations recirc popular trending outbrain taboola
         ad ads adv advert advertisement advertising sponsor sponsored promo promos promotion
-        newsletter subscribe subscription signup login paywall cta donate byline""",
+        newsletter subscribe subscription signup login paywall cta donate byline
+        comentarios comentario commentaires kommentare compartir partage publicidad werbung""",
     )
 )
 _BESIDE = frozenset(
@@ -42,6 +43,7 @@ _WORD_OF_ROLE = {
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HEADING_TAGS = frozenset(HEADINGS.split(","))
 _TEXT_TAGS = _HEADING_TAGS | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "a", "span"}
+_NEWS_METADATA = "meta[property='og:type'][content=article],meta[property^='article:']"
 _NO_WORDS: frozenset[str] = frozenset()
 
 
@@ -57,7 +59,9 @@ class Furniture:
                 seen |= words
                 (self.beside if words <= _BESIDE else self.certain).append(node)
         self.ids = {node.mem_id for node in (*self.certain, *self.beside)}
-        self.is_publishers = len(seen & _PUBLISHERS) > 1
+        head = body.parent and body.parent.first_child
+        is_news = head is not None and head.css_first(_NEWS_METADATA) is not None
+        self.is_publishers = len(seen & _PUBLISHERS) + is_news > 1
 
 
 def _telling_words(node: LexborNode) -> frozenset[str]:
@@ -68,6 +72,8 @@ def _telling_words(node: LexborNode) -> frozenset[str]:
         words |= _words_in(name)
     if word := _WORD_OF_TAG.get(tag) or _WORD_OF_ROLE.get(attributes.get("role") or ""):
         words |= {word}
+    if "footnote" in classes or "sidenote" in classes:
+        return _NO_WORDS
     if not words and tag != "footer":
         return words
     parent = node.parent.tag if node.parent else None

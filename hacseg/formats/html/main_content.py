@@ -20,6 +20,7 @@ _SUSPECT_WEIGHT = 0.1  # of prose in furniture, such as comments, when the core 
 _OWN_WEIGHT = 10  # of prose that goes on right beside the article, in elements like its own
 _LEAST_GROWTH = 0.2  # that a publisher's article must gain from elements unlike its own
 _AROUND_LOOSE_TEXT = "pre,div,td,li,dd,blockquote,section,article,body,div>span,:not(p,a)>font"
+_DEEPEST_BOX = 6
 _MAIN = "main,[role=main]"
 _WRAPPERS = frozenset(("div", "section", "article", "header", "form", "main", "center", "td", "tr"))
 _PARAGRAPHS = ("p", "pre", "span")
@@ -40,7 +41,7 @@ def keep_main_content(body: LexborNode, title: str) -> None:
     remove_all([node for node in furniture.certain if node.mem_id not in around_core])
     limits = furniture.ids | {node.mem_id for node in landmarks}
     beside = [node for node in furniture.beside if node.mem_id not in around_core]
-    remove_all([node for node in beside if not _is_authors(node, prose, furniture.is_publishers)])
+    remove_all(beside if furniture.is_publishers else _not_the_authors(beside))
     headed = ancestor_ids([headline] if headline else [])
     article = _widened(core, prose, limits, headed, furniture.is_publishers)
     if furniture.is_publishers and core.tag != "body":
@@ -131,13 +132,18 @@ def _link_size(node: LexborNode) -> int:
     return sum(map(_size, node.css("a[href]:not([href^='#'])")))
 
 
-def _is_authors(node: LexborNode, prose: _Prose, is_publishers: bool) -> bool:
-    """Whether something set beside the text is part of it, like a footnote or a tip."""
-    if "note" in (node.attributes.get("class") or ""):
-        return True
-    parent = node.parent
-    among_prose = parent is not None and any(other.tag == "p" for other in parent.iter())
-    return among_prose and not is_publishers and 2 * _link_size(node) < _size(node)
+def _not_the_authors(beside: list[LexborNode]) -> list[LexborNode]:
+    """Of what is set beside the text, all but the tips and the like among its paragraphs."""
+    parents = {node.parent.mem_id: node.parent for node in beside if node.parent}
+    with_prose = {key for key, node in parents.items() if any(p.tag == "p" for p in node.iter())}
+    nests = ancestor_ids(beside)
+    return [
+        node
+        for node in beside
+        if node.mem_id in nests
+        or (node.parent and node.parent.mem_id not in with_prose)
+        or 2 * _link_size(node) >= _size(node)
+    ]
 
 
 def _widened(
@@ -145,24 +151,32 @@ def _widened(
 ) -> LexborNode:
     """The core's ancestor in which prose most outweighs clutter. `headed` hold the headline."""
     best = node = core
-    gain = 0.0
+    gain = 0
     while node.tag != "body" and node.mem_id not in limits and (parent := node.parent) is not None:
+        trusts_parent = parent.tag == "article" or not is_publishers
         for sibling in parent.iter():
             if sibling.mem_id == node.mem_id or not sibling.is_element_node:
                 continue
-            if is_publishers and node.mem_id in headed and not _is_alike(sibling, node):
-                gain -= _size(sibling)  # the article, from its headline on, is already whole
+            is_after_the_end = node.mem_id in headed and not _is_alike(sibling, node)
+            if not trusts_parent and (is_after_the_end or _holds_teasers(sibling)):
+                gain -= _size(sibling)
             elif _continues(sibling, node):
                 gain += prose[sibling] * (_OWN_WEIGHT if best.mem_id == node.mem_id else 1)
-            elif is_publishers:
-                gain += 2 * prose[sibling] - _size(sibling)
+            elif trusts_parent:
+                gain += 2 * prose[sibling] - 2 * _link_size(sibling)
+                gain += 0 if is_publishers else _size(sibling)
             else:
-                gain += _OWN_WEIGHT * prose[sibling] + _size(sibling) - 2 * _link_size(sibling)
+                gain += 2 * prose[sibling] - _size(sibling)
         node = parent
-        is_open = node.tag == "article" or not is_publishers
-        if gain >= (0 if is_open else _LEAST_GROWTH * prose[best]):
+        least = 1 + (0 if trusts_parent else _LEAST_GROWTH * prose[best])
+        if gain >= (least if is_publishers else 0):
             best, gain = node, 0
     return best
+
+
+def _holds_teasers(node: LexborNode) -> bool:
+    """Whether an element has several headings that lead to other pages."""
+    return len(node.css(":is(h2,h3,h4)>a[href]:not([href^='#']),a[href]>:is(h2,h3,h4)")) > 1
 
 
 def _continues(sibling: LexborNode, node: LexborNode) -> bool:
@@ -180,8 +194,10 @@ def _is_alike(first: LexborNode, second: LexborNode) -> bool:
 def _remove_link_boxes(article: LexborNode, prose: _Prose) -> None:
     """Remove the teasers for other pages that a publisher sets between paragraphs."""
     holders = [article]
-    while holders:
-        for node in list(holders.pop().iter()):
+    for _ in range(_DEEPEST_BOX):
+        children = [child for holder in holders for child in holder.iter()]
+        holders = []
+        for node in children:
             if node.tag not in _WRAPPERS or not (size := _size(node)):
                 continue
             if 2 * prose[node] > size or _continues(node, article):

@@ -2,6 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
+from hacseg.formats.html.nodes import ancestor_ids
 from hacseg.formats.notation import fraction, in_a_row, root, with_limits
 
 _DEEPEST = 50
@@ -12,7 +13,8 @@ _SPACED_OPERATORS = frozenset("=<>≤≥≠≈≡→×")
 
 def write_formulas(formulas: list[LexborNode]) -> None:
     """Replace each `<math>` element by its text."""
-    for formula in reversed(formulas):
+    nests = ancestor_ids(formulas)
+    for formula in (formula for formula in formulas if formula.mem_id not in nests):
         text = _linear(formula, 0).translate(_INVISIBLE)
         wrapper = formula.parent
         # Wikipedia hides the MathML and shows a picture of it.

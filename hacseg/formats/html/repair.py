@@ -7,6 +7,7 @@ from hacseg.errors import InputError
 from hacseg.formats.limits import MOST_ELEMENTS, refuse_many_elements
 
 MOST_NESTING = 100_000_000  # the sum, over all tags, of the elements that are open around each
+MOST_ATTRIBUTES = 10_000
 _MOST_COPIES = 500_000
 
 # In XHTML these are closed. HTML takes all that follows for their content.
@@ -17,11 +18,13 @@ _SELF_CLOSED_RAW_TEXT = re.compile(
 _IS_XHTML = re.compile(r"<\?xml|xmlns=.http://www.w3.org/1999/xhtml")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())  # noqa: SIM905
-_CLOSED_BY_THE_NEXT = frozenset("a p li dt dd tr td th thead tbody option rt rp".split())  # noqa: SIM905
+_CLOSED_BY_THE_NEXT = frozenset("p li dt dd tr td th thead tbody option rt rp".split())  # noqa: SIM905
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?:{_FORMATTING})[\s/][^<>]*", re.IGNORECASE)
 _FORMATTING_TAG = re.compile(rf"</?(?:{_FORMATTING})(?:[\s/][^<>]*)?>", re.IGNORECASE)
 _TAG_NAME = re.compile(r"<(/?[a-z][^\s/<>]*)")
+_OPENING_TAG = re.compile(r"<[a-z][^>]*")
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _NOT_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<script.*?(?:</script|\Z)", re.DOTALL)
 
 
@@ -35,6 +38,7 @@ def repaired(markup: str) -> str:
             markup = _CDATA.sub(_escaped, markup)
     else:
         markup = _SELF_CLOSED_RAW_TEXT.sub(_with_end_tag_if_missing, markup)
+    _refuse_many_attributes(markup)
     if tags * tags <= 8 * _MOST_COPIES:
         return markup
     # The parser copies each unclosed formatting element into every later paragraph. It forgets
@@ -45,6 +49,15 @@ def repaired(markup: str) -> str:
     if tags * tags > 2 * MOST_NESTING and _nesting(markup) > MOST_NESTING:
         raise InputError("HTML nested too deeply: thousands of its elements are open at once")
     return markup
+
+
+def _refuse_many_attributes(markup: str) -> None:
+    """The parser compares each attribute of a tag with all before it."""
+    starts = range(0, len(markup) - MOST_ATTRIBUTES, MOST_ATTRIBUTES)
+    if any(markup.find(">", start, start + MOST_ATTRIBUTES) < 0 for start in starts):
+        for tag in _OPENING_TAG.findall(_NOT_MARKUP.sub("", markup.lower())):
+            if len(tag) > MOST_ATTRIBUTES and len(_QUOTED.sub(" ", tag).split()) > MOST_ATTRIBUTES:
+                raise InputError(f"an HTML tag with over {MOST_ATTRIBUTES:,} attributes")
 
 
 def _with_end_tag(tag: re.Match[str]) -> str:

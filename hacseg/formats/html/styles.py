@@ -10,6 +10,7 @@ from hacseg.formats.styled_headings import Font
 
 DEFAULT_FONT = Font(12, False)
 _LONGEST_STYLESHEET = 20_000  # characters. A longer one is a whole site's, ruled by its scripts.
+_LONGEST_RULE = 500
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _SIMPLE_SELECTOR = re.compile(r"\w*([.#][\w-]+)")
 _NAME = re.compile(r"[.#][\w-]+")
@@ -62,7 +63,8 @@ class Stylesheet:
                     overridden.update(_NAME.findall(selector))
                 if simple and not depth:
                     name = simple[1]
-                    self.declarations[name] = f"{declarations};{self.declarations.get(name, '')}"
+                    rules = f"{declarations};{self.declarations.get(name, '')}"  # the latest first
+                    self.declarations[name] = " ".join(rules.split())[:_LONGEST_RULE]
 
     def font(self, element: LexborNode, inherited: Font) -> Font:
         size, bold = inherited
@@ -73,7 +75,7 @@ class Stylesheet:
             size *= 1.2 if tag == "big" else 1 / 1.2
         elif tag == "font" and re.fullmatch(r"[+-]?\d", step := attributes.get("size") or ""):
             size = _FONT_TAG_SIZES[min(max(int(step) + 3 * (step[0] in "+-"), 1), 7) - 1]
-        names = (attributes.get("class") or "").split()
+        names = (attributes.get("class") or "").split()[:10]
         rules = [self.declarations.get("." + name, "") for name in reversed(names)]
         style = ";".join([attributes.get("style") or "", *rules]).lower()
         if weight := _WEIGHT.search(style):
