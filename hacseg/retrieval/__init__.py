@@ -1,1 +1,1 @@
-"""Using chunks in search: the best spans for a query, and adapters for RAG frameworks."""
+"""Finding passages: the search index, the best spans for hits, and adapters for RAG frameworks."""

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import accumulate, islice, takewhile
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from hacseg.errors import InputError, SettingsError
 from hacseg.pipeline.pieces import Chunk
 from hacseg.settings import Settings
-from hacseg.structure.chunks import Chunker, chunker_for
 
 Fetch = Callable[[list[str]], Iterable[Chunk]]
+Fits = Callable[[list["Span"]], bool]
 
 _COLUMNS = [column.name for column in fields(Chunk)]
 _PLACES_TO_CUT = re.compile(r"(?<=\s)(?=\S)|(?<=[。！？，、])")
@@ -36,7 +36,10 @@ _DEFAULT_WEIGHTS = Weights()
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """The document's text at `start_char:end_char`. `score` is that of its best chunk."""
+    """The document's text at `start_char:end_char`. `score` is that of its best part.
+
+    Only `search` fills in the document's title, the pages and the times (in seconds).
+    """
 
     doc_id: str
     start_char: int
@@ -46,6 +49,14 @@ class Span:
     chunk_ids: list[str]
     text: str
     _previous_id: str | None = field(repr=False)
+    title: str | None = None
+    start_page: int | None = None
+    end_page: int | None = None
+    start_time: float | None = None
+    end_time: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
 
 
 def best_spans(
@@ -62,25 +73,41 @@ def best_spans(
     `hits` are chunk ids with scores on any scale on which higher is better. `chunks` is the
     `chunks` table, `Chunk`s (by id is fastest), or a function that fetches those with given ids.
     """
-    chunker = chunker_for(Settings(max_chars=max_chars, max_tokens=max_tokens, tokenizer=tokenizer))
+    fits = budget_check(max_chars, max_tokens, tokenizer)
+    return within_budget(_rescored(_evidence(hits), _fetcher(chunks), weights), fits)
+
+
+def budget_check(max_chars: int | None, max_tokens: int | None, tokenizer: str | None) -> Fits:
+    """A function that says whether some spans together stay within the budget."""
+    settings = Settings(max_chars=max_chars, max_tokens=max_tokens, tokenizer=tokenizer)
+    if max_chars and not (max_tokens or tokenizer):  # this spares a search the import of numba
+        return lambda spans: sum(len(span.text) for span in spans) <= max_chars
+    from hacseg.structure.chunks import chunker_for
+
+    chunker = chunker_for(settings)
     if chunker is None:
         raise SettingsError("spans need a budget: give max_chars, or max_tokens and a tokenizer")
 
-    def fits(spans: list[Span]) -> bool:
-        return sum(_size(chunker, span.text) for span in spans) <= chunker.cap
+    @lru_cache(maxsize=1024)
+    def size(text: str) -> int:
+        return int(chunker.count([text])[0])
 
+    return lambda spans: sum(size(span.text) for span in spans) <= chunker.cap
+
+
+def within_budget(candidates: Iterable[Span], fits: Fits) -> list[Span]:
+    """The first candidates that fit, and part of the next. Those that touch become one span."""
+    waiting = iter(candidates)
     spans: list[Span] = []
-    for candidate in _rescored(_evidence(hits), _fetcher(chunks), weights):
-        grown = _with(spans, candidate)
-        if not fits(grown):
-            return _with_part(spans, candidate, fits)
-        spans = grown
+    # Counting tokens is slow, so the candidates are tried in rounds that double in size.
+    count = 4
+    while more := list(islice(waiting, count)):
+        grown = list(accumulate(more, _with, initial=spans))
+        if not fits(grown[-1]):
+            excess = bisect_left(grown, True, 1, len(more), key=lambda some: not fits(some))
+            return _with_part(grown[excess - 1], more[excess - 1], fits)
+        spans, count = grown[-1], 2 * count
     return spans
-
-
-@lru_cache(maxsize=256)
-def _size(chunker: Chunker, text: str) -> int:
-    return int(chunker.count([text])[0])
 
 
 def _evidence(hits: Any) -> dict[str, float]:
@@ -146,7 +173,8 @@ def _as_span(chunk: Chunk, score: float) -> Span:
 
 def _runs_into(first: Span, second: Span) -> bool:
     # By link, since documents that were segmented one by one may share the default `doc_id`.
-    return first.chunk_ids[-1] == second._previous_id and second.start_char <= first.end_char
+    is_linked = first.chunk_ids[-1] in (second._previous_id, second.chunk_ids[0])
+    return is_linked and first.start_char <= second.start_char <= first.end_char
 
 
 def _with(spans: list[Span], new: Span) -> list[Span]:
@@ -170,12 +198,12 @@ def _merged(first: Span, second: Span) -> Span:
         end_char=max(first.end_char, second.end_char),
         score=max(first.score, second.score),
         heading_path=shared or max(first, second, key=lambda span: span.score).heading_path,
-        chunk_ids=first.chunk_ids + second.chunk_ids,
+        chunk_ids=list(dict.fromkeys(first.chunk_ids + second.chunk_ids)),
         text=first.text + second.text[first.end_char - second.start_char :],
     )
 
 
-def _with_part(spans: list[Span], new: Span, fits: Callable[[list[Span]], bool]) -> list[Span]:
+def _with_part(spans: list[Span], new: Span, fits: Fits) -> list[Span]:
     """The spans and as many words of one more as fit: its last words if they lead into a span."""
     start = max((span.end_char for span in spans if _runs_into(span, new)), default=None)
     end = min((span.start_char for span in spans if _runs_into(new, span)), default=None)
