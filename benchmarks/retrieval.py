@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import bm25s
 import numpy as np
-import onnxruntime
 from chonkie import RecursiveChunker
 from huggingface_hub import hf_hub_download
 from langchain_text_splitters import RecursiveCharacterTextSplitter
@@ -102,6 +101,8 @@ def split(corpora, splitter, cap, method):
 
 @cache
 def minilm():
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(hf_hub_download(ONNX_MODEL, "onnx/model.onnx"), options)

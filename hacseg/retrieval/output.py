@@ -1,7 +1,6 @@
 """`open_output`: a run's tables and documents, and a search over them."""
 
 import os
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyarrow.fs import FileSystem
@@ -15,9 +14,6 @@ if TYPE_CHECKING:
     from hacseg.retrieval.search.index import SearchIndex
     from hacseg.retrieval.search.updating import Update
     from hacseg.retrieval.spans import Span
-
-DEFAULT_CHARACTERS = 2000
-_CHARACTERS_A_TOKEN = 4.5
 
 
 def open_output(
@@ -42,6 +38,7 @@ class SearchableOutput(Output):
     ) -> None:
         super().__init__(folder, run)
         self._index_dir = index_dir
+        self._index: SearchIndex | None = None
 
     def search(
         self,
@@ -59,19 +56,15 @@ class SearchableOutput(Output):
         `{"team": "legal"}`, `[("year", ">=", 2020)]` or a pyarrow expression.
         """
         from hacseg.retrieval.search.passages import best_passages
-        from hacseg.retrieval.spans import budget_check
 
-        if max_tokens is not None:
-            tokenizer = tokenizer or self.settings.tokenizer
-        elif max_chars is None:
-            max_chars = DEFAULT_CHARACTERS
-        fits = budget_check(max_chars, max_tokens, tokenizer)
-        characters = max_chars or int(_CHARACTERS_A_TOKEN * (max_tokens or 0))
-        return best_passages(self.index.where(filters, language), query, fits, characters)
+        tokenizer = tokenizer or (self.settings.tokenizer if max_tokens else None)
+        index = self.index.where(filters, language)
+        return best_passages(index, query, max_chars, max_tokens, tokenizer)
 
-    @cached_property
+    @property
     def index(self) -> "SearchIndex":
-        return self.update_index().index
+        self._index = self._index or self.update_index().index
+        return self._index
 
     def update_index(self) -> "Update":
         """Bring the search index to this run, with a progress bar if that takes a while."""

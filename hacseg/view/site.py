@@ -1,24 +1,29 @@
-"""`hacseg view`: a folder of pages for a file or a run."""
+"""`hacseg view`: a folder of pages for a file, a folder of files or a run."""
 
 import hashlib
 import itertools
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from tqdm import tqdm
 
 from hacseg.api.results import Segmentation
+from hacseg.display.contents import printable, summary_of
 from hacseg.errors import InputError, SettingsError
-from hacseg.settings import JobSettings, Settings
+from hacseg.formats.names import format_of, list_files
+from hacseg.retrieval.listings import unread_inputs
+from hacseg.settings import ROW_FORMATS, JobSettings, Settings
 from hacseg.store.files import segment_file
 from hacseg.store.output import Output, open_output
 from hacseg.view.document_page import document_page
-from hacseg.view.index_page import index_entry, index_page
-from hacseg.view.markup import SIGNATURE
+from hacseg.view.pages import SIGNATURE, output_name, render
 
-DEFAULT_LIMIT = 200
+DEFAULT_LIMIT = 3000
 _INDEX, _DOCUMENTS = "index.html", "documents"
 _PAGE_NAME = re.compile(r"[a-z0-9-]*[0-9a-f]{16}\.html")
 
@@ -31,7 +36,7 @@ def write_site(
     ids: Sequence[str] | None = None,
     limit: int | None = None,
 ) -> Path:
-    """Write the pages of a file or of an output's current run, and give the one to open.
+    """Write the pages of a file, a folder or an output's current run, and give the one to open.
 
     They replace the pages of an earlier call. No other file in `folder` is changed.
     """
@@ -39,10 +44,12 @@ def write_site(
         raise SettingsError(f"limit must be at least 1, not {limit}")
     ids = list(dict.fromkeys(ids or ()))
     limit = limit or len(ids) or DEFAULT_LIMIT
-    index = Path(folder) / _INDEX
+    source, index = Path(path), Path(folder) / _INDEX
     _check_replaceable(index)
-    if Path(path).is_file():
-        _write_file_pages(segment_file(str(path), settings, job), Path(path), index, ids, limit)
+    if source.is_file():
+        _write_input_pages(segment_file(str(path), settings, job), source, index, ids, limit)
+    elif files := _input_files(source, settings):
+        _write_input_pages(_segment_files(files, source, settings, job), source, index, ids, limit)
     else:
         _write_run_pages(open_output(path), index, ids, limit)
     return index
@@ -55,54 +62,118 @@ def page_name(doc_id: str) -> str:
     return f"{readable}-{digest}.html".lstrip("-")
 
 
-def _write_file_pages(
-    documents: Iterator[Segmentation], file: Path, index: Path, ids: list[str], limit: int
+def _input_files(folder: Path, settings: Settings) -> list[Path]:
+    """A folder's documents, without pages of ours. An output has none."""
+    if not folder.is_dir() or any(folder.glob("runs/[0-9][0-9][0-9][0-9][0-9][0-9]/*/*.parquet")):
+        return []
+    files = list_files(folder, settings)
+    return [file for file in files if file.suffix != ".html" or not _is_ours(file)]
+
+
+def _segment_files(
+    files: list[Path], folder: Path, settings: Settings, job: JobSettings
+) -> Iterator[Segmentation]:
+    """Bad files are reported, and fail the command last."""
+    failed = 0
+    for file in files:
+        try:
+            for doc in segment_file(str(file), settings, job):
+                if (settings.format or format_of(file, settings)) not in ROW_FORMATS:
+                    doc.doc_id = file.relative_to(folder).as_posix()
+                yield doc
+        except InputError as error:
+            print(f"hacseg: {error}", file=sys.stderr)
+            failed += 1
+    if failed:
+        raise InputError(f"{failed:,} of the files in {folder} could not be read")
+
+
+def _write_input_pages(
+    documents: Iterator[Segmentation], source: Path, index: Path, ids: list[str], limit: int
 ) -> None:
-    """Bad rows fail the command, but only after the good ones have their pages."""
-    wanted, found, failure = set(ids), [], None
-    chosen = (doc for doc in documents if not ids or doc.doc_id in wanted)
-    try:
-        for doc in itertools.islice(chosen, len(ids) or limit + 1):
-            found.append(doc)
-    except InputError as error:
-        if not found:
-            raise
-        failure = error
-    if missing := wanted - {doc.doc_id for doc in found}:
-        raise InputError(f"there is no document {min(missing)!r} in {file}")
-    if len(found) == 1:
-        _write(index, document_page(found[0]))
+    """Bad input fails the command, but only after the rest has its pages."""
+    failures: list[InputError] = []
+    chosen = _until_failure(documents, failures)
+    if ids:
+        wanted = set(ids)
+        found = list(itertools.islice((doc for doc in chosen if doc.doc_id in wanted), len(ids)))
+        if missing := wanted - {doc.doc_id for doc in found}:
+            raise InputError(f"there is no document {min(missing)!r} in {source}")
+        chosen = iter(found)
+    first = list(itertools.islice(chosen, 2))
+    if failures and not first:
+        raise failures[0]
+    if len(first) == 1:
+        _write(index, document_page(first[0]))
         _remove_stale_pages(index.parent, kept=set())
     else:
-        _write_collection(found[:limit], index, file.name, bool(ids) or len(found) > limit)
-    if failure:
-        raise InputError(f"{failure}; for the rest, open {index}") from failure
+        chosen = itertools.chain(first, chosen)
+        entries = _write_documents(itertools.islice(chosen, limit), index, None)
+        is_cut = next(chosen, None) is not None
+        _write_index(index, entries, title=source.resolve().name, is_partial=bool(ids) or is_cut)
+        if is_cut:
+            _note(f"only the first {limit:,} documents have pages: use `hacseg run`, then `serve`")
+    if failures:
+        raise InputError(f"{failures[0]}; for the rest, open {index}") from failures[0]
+
+
+def _until_failure(
+    documents: Iterator[Segmentation], failures: list[InputError]
+) -> Iterator[Segmentation]:
+    try:
+        yield from documents
+    except InputError as error:
+        failures.append(error)
 
 
 def _write_run_pages(output: Output, index: Path, ids: list[str], limit: int) -> None:
-    chosen = ids[:limit] or _first_ids(output, limit)
+    chosen, total = ids[:limit] or _first_ids(output, limit), output.commit["counts"]["documents"]
     documents: Iterable[Segmentation] = map(output.document, chosen)
     if ids:  # an unknown one is refused before anything is written
         documents = list(documents)
-    # The last part alone, since a URI may hold a password.
-    name = Path(output.path.partition("?")[0].rpartition("@")[2]).resolve().name
-    is_partial = len(chosen) < output.commit["counts"]["documents"]
-    _write_collection(documents, index, name, is_partial, output)
+    _write_index(
+        index,
+        _write_documents(documents, index, len(chosen)),
+        title=f"Run {output.run} of {output_name(output)}",
+        is_partial=len(chosen) < total,
+        commit=output.commit,
+        **unread_inputs(output),
+    )
+    if len(chosen) < total and not ids:
+        _note(f"only {limit:,} of {total:,} documents have pages: `hacseg serve` shows them all")
 
 
-def _write_collection(
-    documents: Iterable[Segmentation],
-    index: Path,
-    name: str,
-    is_partial: bool,
-    output: Output | None = None,
-) -> None:
+def _note(message: str) -> None:
+    print(f"hacseg: {message}", file=sys.stderr)
+
+
+def _write_documents(
+    documents: Iterable[Segmentation], index: Path, count: int | None
+) -> list[dict[str, Any]]:
+    """Write each document's page, and give what the index lists and searches of it."""
     entries = []
-    for doc in documents:
+    for doc in tqdm(documents, total=count, unit=" pages", leave=False, delay=2, disable=None):
         address = f"{_DOCUMENTS}/{page_name(doc.doc_id)}"
         _write(index.parent / address, document_page(doc, index=f"../{_INDEX}"))
-        entries.append(index_entry(doc, address))
-    _write(index, index_page(name, entries, is_partial, output))
+        sections = [
+            {
+                "at": section.start_char,
+                "level": section.level,
+                "title": printable(section.title),
+                "author": section.origin == "author",
+                "keywords": section.keywords,
+            }
+            for section in doc.sections
+        ]
+        names = {"id": printable(doc.doc_id), "title": doc.title and printable(doc.title)}
+        entries.append(
+            names | {"address": address, "summary": summary_of(doc), "sections": sections}
+        )
+    return entries
+
+
+def _write_index(index: Path, entries: list[dict[str, Any]], **values: Any) -> None:
+    _write(index, render("index", data=entries, **values))
     _remove_stale_pages(index.parent, kept={entry["address"] for entry in entries})
 
 

@@ -57,6 +57,13 @@ def stored_name(name: str, schema: pa.Schema) -> str | None:
     return stored if stored and schema.field(stored).type == ours else None
 
 
+def metadata_columns(catalog: pa.Table) -> list[str]:
+    """The columns most worth filtering by: the user's own, then the format."""
+    ours = {*_LISTED, "stale", NUMBER}
+    own = [name for name in catalog.column_names if name not in ours]
+    return own + ["format"] * ("format" in catalog.column_names)
+
+
 def parse_condition(text: str) -> Condition:
     """`("year", ">=", "2020")` for `year>=2020`."""
     found = _CONDITION.fullmatch(text)

@@ -12,8 +12,10 @@ import numpy as np
 from hacseg.retrieval.search.index import Candidate, SearchIndex, StoredChunk
 from hacseg.retrieval.search.layout import document_of
 from hacseg.retrieval.search.query import Match, Query
-from hacseg.retrieval.spans import Fits, Span, budget_check, within_budget
+from hacseg.retrieval.spans import Span, budget_check, within_budget
 
+DEFAULT_CHARACTERS = 2000
+_CHARACTERS_A_TOKEN = 4.5
 _HITS = 100
 _MOST_HITS = 10_000
 _MOST_SNIPPET_HITS = 500
@@ -49,8 +51,18 @@ class Snippet(NamedTuple):
     marks: list[tuple[int, int]]
 
 
-def best_passages(index: SearchIndex, text: str, fits: Fits, characters: int) -> list[Span]:
-    """The best passages that fit. `characters` is roughly how much text that will be."""
+def best_passages(
+    index: SearchIndex,
+    text: str,
+    max_chars: int | None = None,
+    max_tokens: int | None = None,
+    tokenizer: str | None = None,
+) -> list[Span]:
+    """The best passages, best first, that together stay within the budget."""
+    if max_chars is None and max_tokens is None:
+        max_chars = DEFAULT_CHARACTERS
+    fits = budget_check(max_chars, max_tokens, tokenizer)
+    characters = max_chars or int(_CHARACTERS_A_TOKEN * (max_tokens or 0))
     query = index.query(text)
     candidates = index.rank(query, min(max(_HITS, characters // _CHARACTERS_A_HIT), _MOST_HITS))
     chunks: dict[int, tuple[Candidate, StoredChunk]] = {}

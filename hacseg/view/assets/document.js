@@ -1,192 +1,158 @@
 
-const MOST_ROWS_UNFOLDED = 200;
-const MOST_UNITS_MARKED = 200;
-const TERMS_A_SIDE = 3;
+// Reading: where the reader is, what is highlighted, the address and the keys.
 
-const units = [...document.querySelectorAll(".unit")];
-const slider = byId("granularity");
-const nav = byId("outline");
-let sections = [];
-let segments = [];
+const MOST_UNITS_MARKED = 200;
+const SCREENS_LAID_OUT = 3;
+
 let selected = null;
 
-/** Show one of the outlines that were cut beforehand. */
-function showCut() {
-  sections = data.cuts[slider.value].map((section) => ({ ...section, children: [] }));
-  const ancestors = [{ children: [] }];
-  for (const section of sections) {
-    ancestors.length = section.level;
-    section.parent = ancestors.at(-1);
-    section.parent.children.push(section);
-    ancestors.push(section);
-  }
-  segments = sections.filter((section) => !section.children.length);
-  nav.replaceChildren(listOf(ancestors[0].children));
-  placeOpenings();
-  const isOwn = Number(slider.value) === data.chosen;
-  byId("count").value = counted(segments.length, "segment") + (isOwn ? " (as run)" : "");
-  slider.setAttribute("aria-valuetext", byId("count").value);
-}
-
-function labelOf(section) {
-  return [element("span", "number", section.number), element("bdi", "", section.title)];
-}
-
-function listOf(siblings) {
-  const list = element("ul");
-  for (const section of siblings) {
-    section.link = element("a", "", ...labelOf(section));
-    section.link.href = `#section-${section.number}`;
-    section.link.title = `${section.place}: ${section.keywords.join(", ")}`;
-    section.link.section = section;
-    list.append(element("li", "", section.link));
-    if (!section.children.length) continue;
-    section.toggle = element("button");
-    section.toggle.tabIndex = -1; // the arrow keys fold, so Tab need not stop twice a row
-    section.toggle.ariaLabel = `Subsections of ${section.title}`;
-    section.toggle.onclick = () => unfold(section, !section.list || section.list.hidden);
-    section.link.before(section.toggle);
-    unfold(section, sections.length <= MOST_ROWS_UNFOLDED);
-  }
-  return list;
-}
-
-/** A section's rows are made when they are first shown. */
-function unfold(section, isOpen) {
-  if (!section.toggle) return;
-  if (isOpen && !section.list) section.link.after((section.list = listOf(section.children)));
-  if (section.list) section.list.hidden = !isOpen;
-  section.toggle.ariaExpanded = isOpen;
-}
-
-/** Before each segment: its boundary, and the titles of all the sections that start there. */
-function placeOpenings() {
-  for (const old of document.querySelectorAll(".opening")) old.remove();
-  segments.forEach((segment, index) => {
-    const starting = [segment];
-    while (starting[0].parent.start === segment.start) starting.unshift(starting[0].parent);
-    const opening = element("div", "opening");
-    opening.tabIndex = -1;
-    if (index) opening.append(boundaryOf(starting[0], segments[index - 1], segment));
-    for (const section of starting) {
-      opening.append(element(`h${Math.min(section.level + 1, 6)}`, "title", ...labelOf(section)));
-      section.opening = opening;
-    }
-    units[segment.start].before(opening);
-  });
-}
-
-function boundaryOf(section, before, after) {
-  const termsOf = (own, other) =>
-    own.keywords.filter((word) => !other.keywords.includes(word)).slice(0, TERMS_A_SIDE).join(", ");
-  const terms = element(
-    "span",
-    "terms",
-    element("bdi", "before", termsOf(before, after)),
-    " → ",
-    element("bdi", "after", termsOf(after, before)),
-  );
-  const gauge = element("span", "gauge");
-  gauge.style.setProperty("--share", `${100 * section.strength}%`);
-  const rule = section.rule ? `${section.rule} · ` : "";
-  const strength = section.author
-    ? element("span", "strength", "author's heading")
-    : element("span", "strength", `${rule}strength`, gauge, section.strength.toFixed(2));
-  return element("div", `boundary quiet${section.level === 1 ? " top" : ""}`, terms, strength);
-}
-
-function reveal(section) {
-  if (!section.parent.parent) return;
-  reveal(section.parent);
-  unfold(section.parent, true);
-}
-
-/** Highlight a section, or with null nothing. */
-function select(section) {
-  selected?.link.removeAttribute("aria-current");
+/** Highlight some units, and these words within them. */
+function highlight(start, end, words) {
   for (const unit of document.querySelectorAll(".selected")) unit.classList.remove("selected");
-  CSS.highlights?.clear();
-  selected = section;
-  if (!section) return;
-  reveal(section);
-  section.link.ariaCurrent = "location";
-  const own = units.slice(section.start, section.end);
+  const own = units.slice(start, end);
   for (const unit of own) unit.classList.add("selected");
-  if (CSS.highlights) markKeywords(section.keywords, own.slice(0, MOST_UNITS_MARKED));
-}
-
-function markKeywords(keywords, within) {
-  const wanted = new Set(keywords.map((word) => word.toLowerCase()));
+  if (!CSS.highlights) return;
+  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"));
+  const letter = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{sc=Arabic}\\p{sc=Hebrew}\\p{sc=Devanagari}]";
+  const edge = `(?:(?<!${letter})|(?!${letter}))`;
+  const pattern = new RegExp(`${edge}(?:${escaped.join("|")})${edge}`, "giu");
   const marks = new Highlight();
-  for (const { lastChild: text } of within) {
-    for (const word of text?.data?.matchAll(/[\p{L}\p{M}]+/gu) ?? []) {
-      if (!wanted.has(word[0].toLowerCase())) continue;
-      const range = { startOffset: word.index, endOffset: word.index + word[0].length };
-      marks.add(new StaticRange({ startContainer: text, endContainer: text, ...range }));
+  for (const unit of words.length ? own.slice(0, MOST_UNITS_MARKED) : []) {
+    const texts = document.createTreeWalker(unit, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const nodes = { startContainer: texts.currentNode, endContainer: texts.currentNode };
+      for (const { 0: word, index } of texts.currentNode.data.matchAll(pattern)) {
+        marks.add(new StaticRange({ ...nodes, startOffset: index, endOffset: index + word.length }));
+      }
     }
   }
   CSS.highlights.set("keywords", marks);
 }
 
+/** Select a section, or with null nothing. */
+function select(section) {
+  selected?.link.removeAttribute("aria-current");
+  selected = section;
+  highlight(section?.start ?? 0, section?.end ?? 0, section?.keywords ?? []);
+  if (!section) return;
+  for (const outer of pathTo(section.start).slice(0, section.level - 1)) unfold(outer, true);
+  section.link.ariaCurrent = "location";
+}
+
+/**
+ * A sheet out of sight has a guessed height until the browser lays it out. If that happened just
+ * after a jump, the text would shift, so the sheets around the target are laid out first.
+ */
+function layOutAround(target) {
+  const own = target.closest(".sheet");
+  own.classList.add("laid-out");
+  for (const side of ["previousElementSibling", "nextElementSibling"]) {
+    let height = 0;
+    for (let sheet = own[side]; sheet && height < SCREENS_LAID_OUT * innerHeight; sheet = sheet[side]) {
+      sheet.classList.add("laid-out");
+      height += sheet.offsetHeight;
+    }
+  }
+}
+
+/** The focus follows, so that Page Down scrolls the text. */
+function scrollToText(target) {
+  showOutline(false);
+  layOutAround(target);
+  target.scrollIntoView();
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
 function jumpTo(section) {
   if (!section) return;
   select(section);
-  showOutline(false);
-  section.opening.scrollIntoView();
-  section.link.scrollIntoView({ block: "nearest" });
+  scrollToText(section.opening);
+  showRow(section);
+  replaceAddress(section.link.hash);
 }
 
+const unitAt = (offset) => Math.max(data.starts.findLastIndex((start) => start <= offset), 0);
+
+/** `at` with `level` is a section, with `to` a passage, and alone a unit. */
 function followAddress() {
-  const named = sections.find((section) => location.hash === `#section-${section.number}`);
+  const address = new URLSearchParams(location.hash.slice(1));
   // After a reload, unseen sheets have guessed heights, so a remembered position would be wrong.
-  history.scrollRestoration = named ? "manual" : "auto";
-  jumpTo(named);
+  history.scrollRestoration = address.has("at") ? "manual" : "auto";
+  if (!address.has("at") || !sections.length) return;
+  const gaps = data.scales.map((scale) => Math.abs(scale - (Number(address.get("granularity")) || 1)));
+  const cut = gaps.indexOf(Math.min(...gaps));
+  select(null);
+  if (cut !== Number(slider.value)) {
+    slider.value = cut;
+    showCut();
+  }
+  const unit = unitAt(Number(address.get("at")));
+  const section = pathTo(unit)[Number(address.get("level")) - 1];
+  if (section) return jumpTo(section);
+  const opening = units[unit].previousElementSibling;
+  scrollToText(opening?.matches(".opening") ? opening : units[unit]);
+  if (!address.has("to")) return;
+  highlight(unit, unitAt(Number(address.get("to")) - 1) + 1, address.getAll("mark").filter(Boolean));
+  showFirstMark();
+}
+
+/** In a very long paragraph, a passage may lie screens below the paragraph's top. */
+function showFirstMark() {
+  const [mark] = CSS.highlights?.get("keywords") ?? [];
+  if (!mark) return;
+  const range = new Range();
+  range.setStart(mark.startContainer, mark.startOffset);
+  range.setEnd(mark.endContainer, mark.endOffset);
+  const { bottom } = range.getBoundingClientRect();
+  if (bottom > innerHeight) scrollBy(0, bottom - innerHeight / 2);
 }
 
 /** The first unit in sight. Sheets are searched first, so that no distant one is laid out. */
 function unitInSight() {
   const edge = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) + 8;
   const isBelow = (box) => box.getBoundingClientRect().bottom > edge;
-  const sheet = [...byId("text").children].find(isBelow);
-  return [...(sheet?.querySelectorAll(".unit") ?? [])].find(isBelow) ?? units.at(-1);
+  const sheet = [...document.querySelectorAll(".sheet")].find(isBelow);
+  const inSheet = [...(sheet?.querySelectorAll(".unit") ?? [])];
+  return units.indexOf(inSheet.find(isBelow) ?? units.at(-1));
 }
 
-function segmentInSight() {
-  const number = Number(unitInSight().dataset.number);
-  return segments.find((segment) => segment.end >= number);
+/** Near the end, a selected section is on the screen but cannot reach its top. */
+function unitBeingRead() {
+  const top = selected?.opening.getBoundingClientRect().top;
+  return top >= 0 && top < innerHeight ? selected.start : unitInSight();
 }
 
 function followScroll() {
-  let section = segmentInSight();
-  while (section?.parent?.parent && !(section.link && section.link.offsetParent)) {
-    section = section.parent;
-  }
+  const section = rowFor(unitInSight());
   if (!section || section.link.classList.contains("reading")) return;
   nav.querySelector(".reading")?.classList.remove("reading");
   section.link.classList.add("reading");
-  if (!nav.matches(":hover")) section.link.scrollIntoView({ block: "nearest" });
+  if (!nav.matches(":hover, :focus-within")) showRow(section);
 }
 
-/** Change the outline, and keep the reader's place in the text. */
+/** Change the outline, and keep the reader's place in the text and the focus. */
 function slide() {
-  const anchor = unitInSight();
-  const [wasScrolled, top] = [scrollY > 0, anchor.getBoundingClientRect().top];
+  const [unit, focused] = [unitBeingRead(), document.activeElement];
+  const [wasScrolled, top] = [scrollY > 0, units[unit].getBoundingClientRect().top];
   select(null);
   showCut();
-  if (wasScrolled) scrollBy(0, anchor.getBoundingClientRect().top - top);
+  layOutAround(units[unit]);
+  if (wasScrolled) scrollBy(0, units[unit].getBoundingClientRect().top - top);
+  if (focused.section) rowFor(focused.section.start).link.focus();
+  else if (!focused.isConnected) byId("text").focus({ preventScroll: true });
+  replaceAddress(addressOf(unit));
   followScroll();
 }
 
 function stepSlider(steps) {
-  slider.value = Number(slider.value) + steps;
-  slide();
+  const before = slider.value;
+  slider.value = Number(before) + steps;
+  if (slider.value !== before) slide();
 }
 
 function stepSegment(steps) {
-  // Near the end, a selected segment is on the screen but cannot reach its top.
-  const top = selected?.opening.getBoundingClientRect().top;
-  const start = top >= 0 && top < innerHeight ? selected.start : segmentInSight()?.start;
-  jumpTo(segments[segments.findIndex((segment) => segment.start === start) + steps]);
+  jumpTo(segments[segments.indexOf(pathTo(unitBeingRead()).at(-1)) + steps]);
 }
 
 function stepFocus(link, steps) {
@@ -194,24 +160,30 @@ function stepFocus(link, steps) {
   shown[shown.indexOf(link) + steps]?.focus();
 }
 
+/** On a narrow screen the outline is a sheet over the text, which opens at the reader's place. */
 function showOutline(isShown) {
   nav.classList.toggle("unfolded", isShown);
   byId("fold").ariaExpanded = isShown;
+  const section = isShown && rowFor(unitBeingRead());
+  if (section) showRow(section, true);
+  return section;
 }
 
 nav.addEventListener("click", (event) => {
   const section = event.target.closest("a")?.section;
+  if (!section || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
   jumpTo(section);
-  // On a narrow screen the outline has just closed, and would take the focus with it.
-  if (section && !nav.offsetParent) section.opening.focus({ preventScroll: true });
 });
 slider.addEventListener("input", slide);
 byId("fold").addEventListener("click", () => showOutline(!nav.classList.contains("unfolded")));
+byId("text").addEventListener("pointerdown", () => showOutline(false));
 addEventListener("hashchange", followAddress);
 addEventListener("scroll", followScroll, { passive: true });
 onKeys(document, {
   j: () => stepSegment(1),
   k: () => stepSegment(-1),
+  o: () => showOutline(true)?.link.focus(),
   "-": () => stepSlider(-1),
   "+": () => stepSlider(1),
   "=": () => stepSlider(1),
@@ -224,6 +196,14 @@ onKeys(nav, {
   ArrowLeft: (link) => link.section && unfold(link.section, false),
 });
 
+// The way back keeps the search that led here.
+const back = document.querySelector(".back");
+if (back) {
+  const search = new URLSearchParams(location.search);
+  search.delete("id");
+  back.search = search;
+  if (search.get("q")) back.textContent = "← Results";
+}
 showCut();
 followAddress();
 followScroll();

@@ -1,46 +1,74 @@
 
 const DOCUMENTS_A_PAGE = 200;
 const SECTIONS_A_DOCUMENT = 12;
+// What a word of the search scores, by where it is found. The start of a longer word scores a tenth.
+const [IN_NAME, IN_TITLE, IN_KEYWORDS, AS_PREFIX] = [4, 2, 1, 0.1];
+// In scripts without spaces between words, each character counts as a word.
+const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
+const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
 
 const search = byId("search");
 let words = [];
 let matches = [];
 
-/** Lower-cased and without accents, so that "cafe" finds "Café". */
-function folded(text) {
-  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+/** Words in lower case and without accents, so that "cafe" finds "Café". */
+function wordsOf(text) {
+  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().match(WORD) ?? [];
 }
 
-const holdsAnyWord = (text) => words.some((word) => folded(text).includes(word));
+const spaced = (text) => ` ${wordsOf(text).join(" ")} `;
+const holding = (terms, word) => (terms.includes(` ${word} `) ? 1 : terms.includes(` ${word}`) * AS_PREFIX);
+const holdsAnyWord = (text) => words.some((word) => holding(spaced(text), word));
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const most = (numbers) => numbers.reduce((best, number) => Math.max(best, number), 0);
 
-function marked(text) {
-  const pieces = words.length ? text.split(/(\s+)/) : [text];
-  return element("bdi", "", ...pieces.map((p) => (holdsAnyWord(p) ? element("mark", "", p) : p)));
+function marked(text, className) {
+  const pieces = words.length ? text.split(new RegExp(`(${WORD.source})`, "u")) : [text];
+  return element("bdi", className, ...pieces.map((p) => (holdsAnyWord(p) ? element("mark", "", p) : p)));
+}
+
+/** Each word's score in a section. */
+function scoresIn({ inTitle, inKeywords }) {
+  return words.map((word) => Math.max(IN_TITLE * holding(inTitle, word), IN_KEYWORDS * holding(inKeywords, word)));
+}
+
+/** Zero unless the document has every word. Words count more when one section has them together. */
+function scoreOf(entry) {
+  entry.inName ??= spaced(`${entry.id} ${entry.title ?? ""}`);
+  for (const section of entry.sections) {
+    section.inTitle ??= spaced(section.title);
+    section.inKeywords ??= spaced(section.keywords.join(" "));
+  }
+  const inSections = entry.sections.map(scoresIn);
+  const best = words.map((word, at) => most([IN_NAME * holding(entry.inName, word), ...inSections.map((one) => one[at])]));
+  return best.every(Boolean) ? sum(best) + most(inSections.map(sum)) / 2 : 0;
+}
+
+/** The sections that match the search best; if none matches, the top ones. */
+function sectionsToShow({ sections }) {
+  const scores = sections.map((section) => sum(scoresIn(section)));
+  const best = most(scores);
+  const top = sections.filter((section) => section.level === 1).length === 1 && sections.length > 1 ? 2 : 1;
+  return sections.filter((section, at) => (best ? scores[at] === best : section.level === top && section.title));
 }
 
 function sectionLink(entry, section) {
-  const link = element("a", "", marked(section.title));
-  link.href = `${entry.address}#section-${section.number}`;
+  const link = element("a", "", marked(section.title || "Opening text", section.author ? "" : "inferred"));
+  link.href = `${entry.address}${location.search}#at=${section.at}&level=${section.level}&granularity=1`;
+  if (!section.author) link.title = "Inferred title";
   const keywords = holdsAnyWord(section.title) ? [] : section.keywords.filter(holdsAnyWord);
   if (keywords.length) link.append(element("span", "quiet", marked(keywords.join(", "))));
   return link;
 }
 
-/** The sections that hold the most words of the search; if none holds any, the top level. */
-function sectionsToShow(entry) {
-  const held = entry.sections.map(({ terms }) => words.filter((word) => terms.includes(word)).length);
-  const most = held.reduce((one, other) => Math.max(one, other), 0);
-  return entry.sections.filter((section, index) => (most ? held[index] === most : section.level === 1));
-}
-
 function rowOf(entry) {
-  const name = element("a", "name", marked(entry.id));
-  name.href = entry.address;
+  const name = element("a", "name", marked(entry.title ?? entry.id));
+  name.href = entry.address + location.search;
   const sections = sectionsToShow(entry);
   const links = sections.slice(0, SECTIONS_A_DOCUMENT).map((section) => sectionLink(entry, section));
   const rest = sections.length - links.length;
   if (rest) links.push(element("span", "quiet", `and ${rest} more`));
-  const summary = element("span", "summary quiet", entry.summary);
+  const summary = element("span", "summary quiet", ...(entry.title ? [marked(entry.id), " · "] : []), entry.summary);
   return element("li", "", name, summary, element("div", "sections", ...links));
 }
 
@@ -53,19 +81,18 @@ function showMore() {
 }
 
 function showMatches() {
-  words = folded(search.value).split(/\s+/).filter(Boolean);
-  matches = data.filter((entry) => words.every((word) => entry.terms.includes(word)));
+  // The address keeps the search, for a reload and for the way back from a document.
+  replaceAddress(location.pathname + (search.value ? `?${new URLSearchParams({ q: search.value })}` : ""));
+  words = wordsOf(search.value);
+  for (const entry of data) entry.score = words.length ? scoreOf(entry) : 1;
+  matches = data.filter((entry) => entry.score).sort((one, other) => other.score - one.score);
   const share = words.length ? `${matches.length.toLocaleString("en")} of ` : "";
   byId("count").textContent = share + counted(data.length, "document");
   byId("documents").replaceChildren();
   showMore();
 }
 
-for (const entry of data) {
-  for (const section of entry.sections) section.terms = folded([section.title, ...section.keywords].join(" "));
-  entry.terms = [folded(entry.id), ...entry.sections.map((section) => section.terms)].join(" ");
-}
+search.value = new URLSearchParams(location.search).get("q") ?? "";
 search.addEventListener("input", showMatches);
 byId("more").addEventListener("click", () => showMore()[0].firstChild.focus());
-addEventListener("pageshow", showMatches); // by then, going back has restored the search
-onKeys(document, { "/": () => search.focus() });
+showMatches();

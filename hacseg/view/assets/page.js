@@ -11,6 +11,11 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** Change the address without adding to the history. */
+function replaceAddress(address) {
+  history.replaceState(null, "", address);
+}
+
 function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -24,3 +29,5 @@ function onKeys(target, actions) {
     actions[event.key](event.target);
   });
 }
+
+if (byId("search")) onKeys(document, { "/": () => (byId("search").focus(), byId("search").select()) });

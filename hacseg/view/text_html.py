@@ -1,0 +1,69 @@
+"""A document's text as HTML, a unit at a time."""
+
+import re
+import textwrap
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection
+from html import escape
+
+from hacseg.api.results import Segmentation
+from hacseg.text.document import Block, BlockKind
+from hacseg.view.markdown_html import link_definitions, markdown_html
+
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)\s*\n\S")
+_BLANK_EDGES = re.compile(r"\A\s*\n|(?<!\s)\s+\Z")
+
+
+def units_html(doc: Segmentation, shown: Collection[tuple[int, str]]) -> list[str]:
+    """`shown` are the units and titles of the headings that the page puts above their sections."""
+    blocks = [Block(0), *doc.blocks]
+    starts = [block.start for block in blocks]
+    definitions = link_definitions(doc.text) if _is_markdown(doc) else None
+    units = []
+    ends = [*doc.unit_starts[1:], len(doc.text)]
+    for unit, (start, end) in enumerate(zip(doc.unit_starts, ends, strict=True)):
+        held = blocks[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
+        edges = [start, *(block.start for block in held[1:]), end]
+        parts = [
+            _block_html(_BLANK_EDGES.sub("", doc.text[first:last]), block, definitions)
+            for block, first, last in zip(held, edges, edges[1:], strict=False)
+            if not (block.kind == BlockKind.HEADING and (unit, block.title) in shown)
+        ]
+        units.append("".join(parts))
+    return units
+
+
+def _is_markdown(doc: Segmentation) -> bool:
+    """Output format 1 did not record the format, but only Markdown kept its headings' marks."""
+    if doc.format:
+        return doc.format == "markdown"
+    headings = (block.start for block in doc.blocks if block.kind == BlockKind.HEADING)
+    return doc.doc_id.endswith(".md") or any(doc.text.startswith("#", at) for at in headings)
+
+
+def _block_html(text: str, block: Block, definitions: dict[str, str] | None) -> str:
+    """`definitions` are a Markdown document's links, and None in any other."""
+    if not text:
+        return ""
+    is_hidden = block.kind == BlockKind.HIDDEN
+    if definitions is not None and not (is_hidden and _FRONT_MATTER.match(text)):
+        # Without the list around it, an indented paragraph would read as code.
+        is_prose = block.kind == BlockKind.PROSE
+        return markdown_html(textwrap.dedent(text) if is_prose else text, definitions)
+    if is_hidden:
+        return f'<pre class="aside">{escape(text)}</pre>'
+    if block.kind == BlockKind.HEADING:
+        return f'<p class="heading">{escape(block.title or text)}</p>'
+    if block.kind == BlockKind.TABLE and "\t" in text:
+        return _table_html(text.splitlines(), block.level)
+    if block.kind in (BlockKind.CODE, BlockKind.TABLE):
+        return f"<pre><code>{escape(text)}</code></pre>"
+    return f'<p class="plain">{escape(text, quote=False)}</p>'
+
+
+def _table_html(lines: list[str], header_lines: int) -> str:
+    rows = []
+    for number, line in enumerate(lines):
+        tag = "th" if number < header_lines else "td"
+        rows.append("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line.split("\t")))
+    return f'<div class="table"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
