@@ -53,6 +53,11 @@ def long_document(paragraphs: int) -> list[str]:
     return [part for start in starts for part in pool[start : start + 5]][:paragraphs]
 
 
+def painted(page: Page) -> float:
+    """Wait for the end of the next frame, and give the milliseconds since the page was opened."""
+    return page.evaluate(f"async () => {{ {_PAINTED}; return performance.now() }}")
+
+
 def _milliseconds(page: Page, action: str, step: int) -> float:
     """From the action to the end of the next frame."""
     timed = f"const start = performance.now(); {action}; {_PAINTED}"
@@ -73,8 +78,7 @@ def main() -> None:
         print(f"{doc!r}, {size / 1e6:.1f} MB, written in {time.perf_counter() - start:.2f} s")
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(file.as_uri())
-        opened = page.evaluate(f"async () => {{ {_PAINTED}; return performance.now() }}")
-        print(f"{'open':24}{opened:6.0f} ms")
+        print(f"{'open':24}{painted(page):6.0f} ms")
         for name, action in _ACTIONS.items():
             times = [_milliseconds(page, action, step) for step in range(arguments.repeats)]
             print(f"{name:24}{statistics.median(times):6.0f} ms median, {max(times):.0f} ms worst")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from bs4 import BeautifulSoup
 
@@ -6,7 +7,7 @@ import hacseg
 from hacseg.cli import main
 from notebooks.sample_runs import CORPUS
 
-from .conftest import MARKUP, ODD_IDS
+from .conftest import MARKUP, ODD_IDS, small_targets
 
 
 def view(path, folder, *flags):
@@ -34,6 +35,36 @@ def test_a_search_leads_to_the_section(page, output, tmp_path):
     assert "\n\n".join(page.locator(".unit.selected").all_text_contents()) == segment.text.strip()
     page.click(".back")
     assert page.text_content("h1") == "Run 1 of out"
+    for _ in ("went back", "reloaded"):
+        assert page.input_value("#search").startswith(segment.title)
+        assert page.text_content("#count") == "1 of 8 documents"
+        page.reload()
+    assert small_targets(page) == []
+
+
+def test_the_search_matches_the_starts_of_words_and_ranks(page, tmp_path):
+    (tmp_path / "notes").mkdir()
+    for name, title in {"a": "Syntax", "b": "Taxonomy", "c": "Income tax", "tax": "Money"}.items():
+        (tmp_path / "notes" / f"{name}.md").write_text(f"## Start\n\nHello.\n\n## {title}\n\nBye.")
+    assert view(tmp_path / "notes", tmp_path / "site") == 0
+    page.goto((tmp_path / "site" / "index.html").as_uri())
+    page.fill("#search", "tax")
+    assert page.locator(".name").all_text_contents() == ["tax.md", "c.md", "b.md"]
+
+
+def test_a_folder_gets_pages_for_all_but_its_bad_files(files, tmp_path, capsys):
+    folder = shutil.copytree(files, tmp_path / "files")
+    for _ in ("first", "with its own pages in the folder"):
+        assert view(folder, folder / "site") == 1
+        assert "1 of the files in" in capsys.readouterr().err
+        assert listed(folder / "site") == ["report.pdf", "talks/volcanoes.vtt"]
+
+
+def test_a_few_hundred_documents_all_get_pages(tmp_path):
+    lines = (json.dumps({"id": number, "text": "A note."}) for number in range(269))
+    (tmp_path / "rows.jsonl").write_text("\n".join(lines))
+    assert view(tmp_path / "rows.jsonl", tmp_path / "site", "--method", "paper") == 0
+    assert len(listed(tmp_path / "site")) == 269
 
 
 def test_ids_and_rejects_stay_text_and_each_id_has_its_own_page(page, output, tmp_path):
@@ -50,10 +81,12 @@ def test_ids_and_rejects_stay_text_and_each_id_has_its_own_page(page, output, tm
     assert len({file.name.lower() for file in pages}) == 8 == len(list(tmp_path.rglob("*.*"))) - 1
 
 
-def test_a_limit_is_stated_and_a_selection_replaces_earlier_pages(output, tmp_path):
+def test_a_limit_is_stated_and_a_selection_replaces_earlier_pages(output, tmp_path, capsys):
     view(output, tmp_path, "--limit", "3")
+    assert "`hacseg serve` shows them all" in capsys.readouterr().err
     assert listed(tmp_path) == ["../../up", MARKUP, "CON"]
-    assert "cover 3 of the run's 8 documents" in (tmp_path / "index.html").read_text("utf-8")
+    text = BeautifulSoup((tmp_path / "index.html").read_text("utf-8"), "html.parser").text
+    assert "cover 3 of the run's 8 documents" in " ".join(text.split())
     pages = tmp_path / "documents"
     (pages / "my copy.html").write_bytes(next(pages.iterdir()).read_bytes())
     (pages / "mine-0123456789abcdef.html").write_text("mine")

@@ -48,7 +48,7 @@ WORD = regex.compile(
 IS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _LONGEST = 64  # characters of a word that count
-_MOST_CACHED = 500_000
+_MOST_CACHED = 1_000_000
 
 
 class _Cache(dict[str, str]):
