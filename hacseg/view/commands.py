@@ -30,7 +30,7 @@ def _add_search(parser: argparse.ArgumentParser) -> None:
     add("--max-tokens", type=int, metavar="N", help="the budget in tokens instead")
     add("--tokenizer", metavar="TOKENIZER", help="for --max-tokens (default: the run's)")
     add("--where", action="append", metavar="CONDITION", help="such as team=legal or 'year>=2020'")
-    add("--language", help="search only the documents in this language")
+    add("--language", dest="only", metavar="CODE", help="search only documents in this language")
     add("--json", action="store_true", help="print one JSON object a passage")
 
 
@@ -72,7 +72,7 @@ def _search(arguments: argparse.Namespace) -> None:
         max_tokens=arguments.max_tokens,
         tokenizer=arguments.tokenizer,
         filters=[*map(parse_condition, arguments.where or ())],
-        language=arguments.language,
+        language=arguments.only,
     )
     if not spans:
         print("hacseg: nothing was found", file=sys.stderr)

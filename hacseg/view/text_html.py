@@ -5,6 +5,7 @@ import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from html import escape
+from itertools import pairwise
 
 from hacseg.api.results import Segmentation
 from hacseg.text.document import Block, BlockKind
@@ -20,8 +21,8 @@ def units_html(doc: Segmentation, shown: Collection[tuple[int, str]]) -> list[st
     starts = [block.start for block in blocks]
     definitions = link_definitions(doc.text) if _is_markdown(doc) else None
     units = []
-    ends = [*doc.unit_starts[1:], len(doc.text)]
-    for unit, (start, end) in enumerate(zip(doc.unit_starts, ends, strict=True)):
+    unit_edges = [*(_with_indent(doc.text, start) for start in doc.unit_starts), len(doc.text)]
+    for unit, (start, end) in enumerate(pairwise(unit_edges)):
         held = blocks[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
         edges = [start, *(block.start for block in held[1:]), end]
         parts = [
@@ -31,6 +32,14 @@ def units_html(doc: Segmentation, shown: Collection[tuple[int, str]]) -> list[st
         ]
         units.append("".join(parts))
     return units
+
+
+def _with_indent(text: str, start: int) -> int:
+    """A unit starts at its first letter, but the indentation before that belongs to it."""
+    line = start
+    while line and text[line - 1] in " \t":
+        line -= 1
+    return line if text[line - 1 : line] == "\n" else start
 
 
 def _is_markdown(doc: Segmentation) -> bool:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
@@ -23,6 +25,8 @@ EDITED = {name: text for name, text in TEXTS.items() if name != "venice"} | {
     "coffee": TEXTS["coffee"] + "\n\nDecaffeination washes the green beans with a solvent.",
     "zebras": "Zebras have stripes, which seem to keep the biting flies away from them.",
 }
+NIGHTLY = """--method paper --language auto --idf-refresh-share 1 --metadata-columns year tags shelf
+--max-chars 400 --overlap 40 --heading-prefix"""
 SUBTITLES = "WEBVTT\n\n" + "".join(
     f"{minute:02d}:00.000 --> {minute:02d}:30.000\n{paragraph}\n\n"
     for minute, paragraph in enumerate(TEXTS["volcanoes"].strip().split("\n\n"))
@@ -102,13 +106,13 @@ def nights(spark, tmp_path_factory):
     """Two runs in three languages, with metadata. Chunks overlap, and open with their headings."""
     folder = tmp_path_factory.mktemp("nights")
     for texts in (TEXTS, EDITED):
-        lines = (
-            json.dumps({"id": name, "text": text, "year": 2000 + len(name), "tags": [name[0], "x"]})
+        rows = [
+            {"id": name, "text": text, "year": 2000 + len(name), "tags": [name[0], "x"]}
+            | {"shelf": str(2 * len(name))}
             for name, text in texts.items()
-        )
-        (folder / "rows.jsonl").write_text("\n".join(lines))
-        flags = ["--method", "paper", "--max-chars", "400", "--overlap", "40", "--heading-prefix"]
-        run(folder / "rows.jsonl", folder / "out", *flags, "--metadata-columns", "year", "tags")
+        ]
+        pq.write_table(pa.Table.from_pylist(rows), folder / "rows.parquet")
+        run(folder / "rows.parquet", folder / "out", *NIGHTLY.split())
     return folder / "out"
 
 

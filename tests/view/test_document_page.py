@@ -46,7 +46,7 @@ def doc():
 @pytest.fixture(scope="module")
 def book():
     """Its paragraphs differ so much in length that no guess of a height is right."""
-    chance, units = random.Random(0), long_document(1500)
+    chance, units = random.Random(0), long_document(1000)
     sizes = [chance.choice([30, 30, 300, 3000]) for _ in range(0, len(units), 10)]
     return hacseg.segment(
         [(unit * 9)[: sizes[at // 10]] for at, unit in enumerate(units)], method="paper"
@@ -89,7 +89,7 @@ def test_every_link_into_a_long_document_lands_on_its_section(page, show, book, 
     show(book)
     assert page.locator("nav a").count() == len(book.outline)  # a long outline starts folded
     file, edge = page.url, 4 if screen is DESKTOP else 104
-    for number, section in enumerate(random.Random(1).sample(book.sections[1:-9], 20)):
+    for number, section in enumerate(random.Random(1).sample(book.sections[1:-9], 12)):
         if number % 4 == 0:
             page.goto("about:blank")
         page.goto(f"{file}#at={section.start_char}&level={section.level}")

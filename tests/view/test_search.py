@@ -93,6 +93,7 @@ def test_filters_choose_the_documents(out):
     assert among({"year": 2004}) == among([("year", "<", "2005")]) == {"moon"}
     assert among(pc.field("year") == 2006) == among({"tags": ["c", "v"]}) == {"coffee", "venice"}
     assert among([("year", "=", 2006), ("tags", "!=", "c")]) == {"venice"}
+    assert among({"shelf": 8}) == among([("shelf", "<", "10")]) == {"moon"}  # numbers as text
     assert among({"year": 1999}) == set()
     for filters, message in [({"yaer": 1}, "the columns are"), ({"year": "soon"}, "holds int64")]:
         with pytest.raises(InputError, match=message):

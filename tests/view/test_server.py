@@ -48,7 +48,7 @@ def test_a_search_leads_to_the_passage_and_back_and_on_to_the_next_run(page, fir
         assert set(page.locator(".name bdi:first-child").all_text_contents()) == {"venice"}
         publish()
         page.reload()
-        while page.locator(".notice").count():  # on a busy machine the index may be behind
+        while page.locator("text=is being indexed").count():  # only on a busy machine
             page.reload()
         assert page.locator(".name bdi:first-child").all_text_contents() == ["zebras"]
         page.click("text=Changes")

@@ -27,6 +27,7 @@ _COMPARISONS = {
     ">": pc.greater,
     ">=": pc.greater_equal,
 }
+_DECIMAL = r"^-?[0-9]+(\.[0-9]+)?$"
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>)\s*(.*)", re.DOTALL)
 
 
@@ -106,6 +107,11 @@ def _meets(column: pa.Array, operator: str, value: Any) -> pa.Array:
         return pc.invert(is_listed) if is_negated else is_listed
     if operator not in _COMPARISONS:
         raise InputError(f"cannot filter with {operator!r} and {value!r}")
-    # A command line gives every value as text.
-    typed = pa.scalar(value).cast(column.type) if isinstance(value, str) else value
-    return _COMPARISONS[operator](column, typed)
+    # A command line gives every value as text, and so do CSV and JSON Lines for every column.
+    is_text = pa.types.is_string(column.type)
+    if is_text and operator[0] in "<>" and re.match(_DECIMAL, str(value)):
+        numbers = pc.if_else(pc.match_substring_regex(column, _DECIMAL), column, None)
+        column, value = numbers.cast(pa.float64()), float(value)
+    elif is_text or isinstance(value, str):
+        value = pa.scalar(value).cast(column.type)
+    return _COMPARISONS[operator](column, value)
