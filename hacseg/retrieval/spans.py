@@ -95,8 +95,8 @@ def budget_check(max_chars: int | None, max_tokens: int | None, tokenizer: str |
     return lambda spans: sum(size(span.text) for span in spans) <= chunker.cap
 
 
-def within_budget(candidates: Iterable[Span], fits: Fits) -> list[Span]:
-    """The first candidates that fit, and part of the next. Those that touch become one span."""
+def within_budget(candidates: Iterable[Span], fits: Fits, may_cut: bool = True) -> list[Span]:
+    """The first candidates that fit, and perhaps part of the next. Those that touch are merged."""
     waiting = iter(candidates)
     spans: list[Span] = []
     # Counting tokens is slow, so the candidates are tried in rounds that double in size.
@@ -105,7 +105,8 @@ def within_budget(candidates: Iterable[Span], fits: Fits) -> list[Span]:
         grown = list(accumulate(more, _with, initial=spans))
         if not fits(grown[-1]):
             excess = bisect_left(grown, True, 1, len(more), key=lambda some: not fits(some))
-            return _with_part(grown[excess - 1], more[excess - 1], fits)
+            spans = grown[excess - 1]
+            return _with_part(spans, more[excess - 1], fits) if may_cut else spans
         spans, count = grown[-1], 2 * count
     return spans
 

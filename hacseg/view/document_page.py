@@ -6,10 +6,10 @@ from typing import Any
 from markupsafe import Markup
 
 from hacseg.api.results import Segmentation
-from hacseg.display.contents import counted, printable
+from hacseg.display.contents import clock_time, counted, printable
 from hacseg.display.rules import rules_of
 from hacseg.view.pages import render
-from hacseg.view.places import clock, page_or_time, page_ranges
+from hacseg.view.places import page_or_time, page_ranges
 from hacseg.view.text_html import units_html
 
 _SCALES = (0.25, 0.5, 1.5, 2.5)  # of the document's own granularity
@@ -72,7 +72,7 @@ def _description(doc: Segmentation) -> list[str]:
     if doc.page_starts:
         facts.append(counted(len(doc.page_starts), "page"))
     if times := [section.end_time for section in doc.outline if section.end_time is not None]:
-        facts.append(clock(max(times)))
+        facts.append(clock_time(max(times)))
     facts += [counted(len(doc.unit_starts), doc.unit), f"{doc.settings.method} method"]
     return list(filter(None, facts))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from hacseg.display.contents import clock_time
 from hacseg.pipeline.pieces import Section
 from hacseg.retrieval.spans import Span
 
@@ -12,7 +13,7 @@ def page_or_time(part: Section | Span) -> str:
     if part.start_page and part.end_page:
         return page_ranges(range(part.start_page, part.end_page + 1))
     if part.start_time is not None and part.end_time is not None:
-        return f"{clock(part.start_time)}-{clock(part.end_time)}"
+        return f"{clock_time(part.start_time)}-{clock_time(part.end_time)}"
     return ""
 
 
@@ -23,12 +24,6 @@ def page_ranges(pages: Sequence[int]) -> str:
     ]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"page{'s' * (len(pages) > 1)} {listed}"
-
-
-def clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02d}:{second:02d}" if hour else f"{minute}:{second:02d}"
 
 
 def trail(span: Span) -> str:

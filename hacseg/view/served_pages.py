@@ -101,6 +101,8 @@ def _result(snippet: Snippet) -> dict[str, Any]:
     pieces = [span.text[start:end] for start, end in edges]
     if not re.search(r"[.!?。！？\n]\W*\Z", span.text):
         pieces[-1] += "…"
+    if span.text[:1].islower():
+        pieces[0] = f"…{pieces[0]}"
     start = span.end_char - len(span.text.lstrip())
     place = {"at": start, "to": span.end_char, "mark": list(dict.fromkeys(pieces[1::2]))}
     return {

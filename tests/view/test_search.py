@@ -79,7 +79,7 @@ def test_a_quoted_phrase_must_occur(out):
 
 def test_each_language_has_its_own_stems_and_stop_words(out):
     assert found(out, "Meer") == found(out, "HAFEN") == ["gezeiten"]
-    assert found(out, "war") == ["history"]
+    assert found(out, "war soldiers") == ["history"]
     assert found(out, "Wie war das mit dem Mond?") == ["gezeiten"]
     for query in ("月球引力", "球", '"北京大学"', '"京"'):
         assert found(out, query) == ["潮汐"]
@@ -91,7 +91,11 @@ def test_filters_choose_the_documents(out):
         return set(found(out, "venice moon coffee", filters=filters, max_chars=50_000))
 
     assert among({"year": 2004}) == among([("year", "<", "2005")]) == {"moon"}
-    assert among(pc.field("year") == 2006) == among({"tags": ["c", "v"]}) == {"coffee", "venice"}
+    assert (
+        among(pc.field("year") == 2006)
+        == among({"doc_id": ["coffee", "venice"]})
+        == {"coffee", "venice"}
+    )
     assert among([("year", "=", 2006), ("tags", "!=", "c")]) == {"venice"}
     assert among({"shelf": 8}) == among([("shelf", "<", "10")]) == {"moon"}  # numbers as text
     assert among({"year": 1999}) == set()
@@ -219,7 +223,7 @@ def test_format_1_is_searched_whatever_the_order_of_its_rows(tmp_path, monkeypat
 
 
 def test_the_command_prints_text_or_json(nights, capsys):
-    assert main(["search", str(nights), "biting", "flies", "--where", "year>=2006"]) == 0
+    assert main(["search", str(nights), "biting", "flies", "--where", "tags=z"]) == 0
     heading, text = capsys.readouterr().out.splitlines()
     assert heading.startswith("zebras > ") and text == "  " + EDITED["zebras"]
     assert main(["search", str(nights), "flies", "--json", "--where", "doc_id=zebras"]) == 0

@@ -60,7 +60,7 @@ def test_the_pages_show_titles_pages_times_and_what_was_not_read(page, files_out
     page.set_viewport_size({"width": 390, "height": 720})
     expected = {
         "": ["Harbour report", "talks/volcanoes.vtt"],
-        "?q=dredging+magma": ["page 3", ":00-"],
+        "?q=dredging+magma": ["pages 1-3", ":00-"],
         "run": ["broken.pdf", "photo.png"],
         "changes": ["Run 1 is the first"],
         "document?id=report.pdf": ["Harbour report", "3 pages", "No text was found on page 2"],

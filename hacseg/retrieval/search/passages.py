@@ -12,7 +12,7 @@ import numpy as np
 from hacseg.retrieval.search.index import Candidate, SearchIndex, StoredChunk
 from hacseg.retrieval.search.layout import document_of
 from hacseg.retrieval.search.query import Match, Query
-from hacseg.retrieval.spans import Span, budget_check, within_budget
+from hacseg.retrieval.spans import Fits, Span, budget_check, within_budget
 
 DEFAULT_CHARACTERS = 2000
 _CHARACTERS_A_TOKEN = 4.5
@@ -22,7 +22,7 @@ _MOST_SNIPPET_HITS = 500
 _CHARACTERS_A_HIT = 200  # a large budget needs more hits than usual to fill it
 _READ_BUDGETS = 4  # so many times the budget is read of the best chunks, and ranked by sentence
 _FEWEST_READ = 4  # chunks, however long they are
-_SNIPPET_CHARACTERS = 320
+_SNIPPET_CHARACTERS = 420
 
 # A word of the query lends its IDF to the sentences near it. That falls to 1/e this many characters
 # after the word, and before it: an answer follows its subject more often than it precedes it.
@@ -73,7 +73,7 @@ def best_passages(
         chunks[candidate.key] = candidate, index.chunk(candidate)
         unread -= len(chunks[candidate.key][1].text)
     pieces = _scored_pieces(index, query, list(chunks.values()))
-    return _cited(index, pieces, _anchored(within_budget(_grown(pieces), fits), pieces))
+    return _cited(index, pieces, _filled(pieces, fits))
 
 
 def snippets(index: SearchIndex, text: str, start: int, count: int) -> tuple[list[Snippet], int]:
@@ -89,8 +89,8 @@ def snippets(index: SearchIndex, text: str, start: int, count: int) -> tuple[lis
     found = []
     for candidate, _ in shown:
         own = [piece for piece in pieces if piece.key == candidate.key]
-        spans = _anchored(within_budget(_grown(own, most_anchors=1), fits), own)
-        found += [Snippet(span, _marks(span, own)) for span in _cited(index, own, spans[:1])]
+        spans = _filled(own, fits, most_anchors=1)
+        found += [Snippet(span, _marks(span, own)) for span in _cited(index, own, spans)]
     return sorted(found, key=lambda snippet: -snippet.span.score), len(best)
 
 
@@ -150,7 +150,19 @@ def _nearness(pieces: list[Piece], idf: list[float]) -> np.ndarray:
     return np.exp(np.maximum((last - column) / _AFTER, (column - following) / _BEFORE)) @ idf
 
 
-def _grown(pieces: list[Piece], most_anchors: int | None = None) -> Iterator[Span]:
+def _filled(pieces: list[Piece], fits: Fits, most_anchors: int | None = None) -> list[Span]:
+    """Whole pieces, best first. If not even one fits, the words of the best from its match on."""
+    grown = (piece.span for piece in _grown(pieces, most_anchors))
+    if spans := within_budget(grown, fits, may_cut=False):
+        return spans
+    for _, span, matches, _ in _grown(pieces, 1):
+        start = next((one for one in matches if one.word is None), matches[0]).start
+        rest = replace(span, start_char=start, text=span.text[start - span.start_char :])
+        return within_budget([rest], fits)
+    return []
+
+
+def _grown(pieces: list[Piece], most_anchors: int | None) -> Iterator[Piece]:
     """The pieces, best first. One that is no anchor only follows a piece that it touches."""
 
     def entry(at: int) -> tuple[float, str, int]:
@@ -162,18 +174,13 @@ def _grown(pieces: list[Piece], most_anchors: int | None = None) -> Iterator[Spa
     while waiting:
         _, doc_id, at = heapq.heappop(waiting)
         span = pieces[at].span
-        yield span
+        yield pieces[at]
         for other in {max(at - 1, 0), min(at + 1, len(pieces) - 1)} - seen:
             beside = pieces[other].span
             touches = beside.end_char == span.start_char or beside.start_char == span.end_char
             if touches and beside.doc_id == doc_id:
                 seen.add(other)
                 heapq.heappush(waiting, entry(other))
-
-
-def _anchored(spans: list[Span], pieces: list[Piece]) -> list[Span]:
-    """Without a last span that the budget cut off before its match, unless it is the only one."""
-    return [span for span in spans if _marks(span, pieces)] or spans
 
 
 def _marks(span: Span, pieces: list[Piece]) -> list[tuple[int, int]]:
