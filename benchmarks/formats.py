@@ -1,26 +1,31 @@
-"""Each format's cost beside its parser library alone. As a command, it times many small files
-beside one Parquet file.
+"""Each format's cost beside its parser library plus the core, or many small files beside one.
 
-python -m benchmarks.formats --data DATA [--files 100000]
+python -m benchmarks.formats --data DATA [--articles 160]
+python -m benchmarks.formats --data DATA --files 100000
 """
 
 import argparse
 import csv
+import email
+import email.message
 import html
 import io
 import itertools
 import json
 import tempfile
 import textwrap
+import zipfile
 from collections import deque
+from functools import partial
 from pathlib import Path
 
 import docx
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pypdfium2
 import pyromark
-from reportlab.pdfgen.canvas import Canvas
+import webvtt
+from docutils.core import publish_doctree
+from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 import hacseg
@@ -30,6 +35,7 @@ from hacseg import formats
 from hacseg.settings import JobSettings, Settings
 
 ARTICLES, SMALL_FILE_CHARS = 160, 5000
+QUIET = {"report_level": 5, "halt_level": 5}
 
 
 def parts_of(article):
@@ -60,21 +66,56 @@ def as_word(article):
     return stream.getvalue()
 
 
-def as_pdf(article):
-    canvas = Canvas(stream := io.BytesIO())
-    lines = [line for _, text in article for line in [*textwrap.wrap(text, 85), ""]]
-    for first in range(0, len(lines), 48):
-        page = canvas.beginText(60, 780)
-        for line in lines[first : first + 48]:
-            page.textLine(line)
-        canvas.drawText(page)
-        canvas.showPage()
-    canvas.save()
+def as_rst(article):
+    blocks = (
+        f"{text}\n{'=-~^+*'[min(level, 6) - 1] * 80}" if level else text for level, text in article
+    )
+    return "\n\n".join(blocks).encode()
+
+
+def as_epub(article):
+    package = '<package><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/>'
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("META-INF/container.xml", '<c><rootfile full-path="a.opf"/></c>')
+        book.writestr("a.opf", package + '</manifest><spine><itemref idref="a"/></spine></package>')
+        book.writestr("a.xhtml", as_html(article))
     return stream.getvalue()
 
 
-def pdf_text(data):
-    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(data)]
+def as_jats(article):
+    root = etree.Element("article")
+    sections = [etree.SubElement(root, "body")]
+    for level, text in article:
+        if level:
+            sections[level:] = [etree.SubElement(sections[:level][-1], "sec")]
+        etree.SubElement(sections[-1], "title" if level else "p").text = text
+    return etree.tostring(root, encoding="utf-8")
+
+
+def as_subtitles(article, header="", decimal=","):
+    def time(seconds):
+        return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{decimal}000"
+
+    lines = enumerate(textwrap.wrap(html.escape(as_text(article)), 70), 1)
+    cues = (f"{at}\n{time(4 * at)} --> {time(4 * at + 4)}\n{line}" for at, line in lines)
+    return (header + "\n\n".join(cues)).encode()
+
+
+def as_email(article):
+    message = email.message.EmailMessage()
+    message["Subject"] = "An article"
+    message.set_content(as_text(article), cte="quoted-printable")
+    return bytes(message)
+
+
+def epub_text(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as book:
+        etree.fromstring(book.read("META-INF/container.xml")), etree.fromstring(book.read("a.opf"))
+        return LexborHTMLParser(book.read("a.xhtml")).text()
+
+
+def cue_texts(data, format):
+    return [cue.text for cue in webvtt.from_string(data.decode(), format=format)]
 
 
 # Suffix: how to write a document, and the library's own way to its text or its structure.
@@ -83,7 +124,18 @@ DOCUMENT_FORMATS = {
     "md": (as_markdown, lambda data: deque(pyromark.events_with_range(data.decode()), 0)),
     "html": (as_html, lambda data: LexborHTMLParser(data).text()),
     "docx": (as_word, lambda data: [p.text for p in docx.Document(io.BytesIO(data)).paragraphs]),
-    "pdf": (as_pdf, pdf_text),
+    "rst": (as_rst, lambda data: publish_doctree(data.decode(), settings_overrides=QUIET).astext()),
+    "epub": (as_epub, epub_text),
+    "xml": (as_jats, lambda data: "".join(etree.fromstring(data).itertext())),
+    "vtt": (
+        partial(as_subtitles, header="WEBVTT\n\n", decimal="."),
+        partial(cue_texts, format="vtt"),
+    ),
+    "srt": (as_subtitles, partial(cue_texts, format="srt")),
+    "eml": (
+        as_email,
+        lambda data: email.message_from_bytes(data).get_payload(decode=True).decode(),
+    ),
 }
 
 
@@ -99,7 +151,7 @@ ROW_LIBRARIES = {
 }
 
 
-def report_formats(data, folder):
+def report_formats(data, folder, articles=ARTICLES):
     def segment(texts):
         return hacseg.segment_batch(texts, idf=idf)
 
@@ -116,7 +168,7 @@ def report_formats(data, folder):
 
     pa.set_cpu_count(1)
     settings = Settings()
-    sample = [parts_of(article) for article in itertools.islice(each_article(data), ARTICLES)]
+    sample = [parts_of(article) for article in itertools.islice(each_article(data), articles)]
     texts = [as_text(article) for article in sample]
     idf = hacseg.Idf.fit(texts)
     core = cpu_seconds(segment, texts)
@@ -159,10 +211,14 @@ def compare_small_files(data, count, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_argument(parser)
-    parser.add_argument("--files", type=int, default=100_000)
+    parser.add_argument("--articles", type=int, default=ARTICLES)
+    parser.add_argument("--files", type=int, help="time this many small files instead")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        compare_small_files(arguments.data, arguments.files, Path(folder))
+        if arguments.files:
+            compare_small_files(arguments.data, arguments.files, Path(folder))
+        else:
+            report_formats(arguments.data, Path(folder), arguments.articles)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@ def test_a_journal_article(tmp_path):
         <article-title>On <italic>tides</italic></article-title><abstract><p>In&nbsp;short.</p>
         </abstract></front><body><sec><label>1</label><title>Method</title>
         <p>In 1953<xref><sup>2</sup></xref> it was
-        <m:math><m:msqrt><m:mn>2</m:mn></m:msqrt></m:math> m.&s;</p><sec><title>Sites</title><table-wrap><label>Table 1</label><caption><title>Ports
+        <m:math><m:msqrt><m:mn>2</m:mn></m:msqrt></m:math> m.&s;</p>
+        <sec><title>Sites</title><table-wrap><label>Table 1</label><caption><title>Ports
         </title></caption><table><tr><th>Port</th><th>Range</th></tr><tr><td/><td>4</td></tr></table>
         </table-wrap></sec></sec></body><back><ref-list><ref><surname>Doe</surname><year>1953</year>
         </ref></ref-list></back></article>"""

@@ -30,7 +30,7 @@ _PUBLISHERS = frozenset(
     )
 )
 _BESIDE = frozenset(
-    ("sidebar", "rail", "aside", "banner", "teaser", "menu", "widget", "overlay", "bio", "tags")
+    ("sidebar", "rail", "aside", "banner", "teaser", "menu", "widget", "overlay", "tags")
 )
 _TELLING = _CONTROLS | _PUBLISHERS | _BESIDE
 _STATES = frozenset(("has", "with", "no", "not", "is", "enabled", "tag", "category", "language"))
