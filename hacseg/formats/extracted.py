@@ -120,6 +120,14 @@ class ExtractedText:
         return Document("\n\n".join(self.texts), blocks, properties=titled(title))
 
 
+def collapsed(text: str) -> str:
+    """Each run of white space as one space. Most text needs no splitting, which is slow."""
+    text = text.strip().replace("\n", " ")
+    if "  " in text or "\t" in text or "\xa0" in text or "\xad" in text or "\r" in text:
+        return " ".join(text.replace("\xad", "").split())  # a soft hyphen is not shown
+    return text
+
+
 def is_prose_list(lengths: Iterable[int], numbered: bool) -> bool:
     """Whether a list with items of these lengths is prose, like a contract's numbered clauses."""
     total = in_paragraphs = 0

@@ -8,13 +8,18 @@ from typing import NamedTuple
 import webvtt
 
 from hacseg.errors import InputError
+from hacseg.formats.extracted import collapsed
 from hacseg.text.document import Block, Cue, Document, Properties
 
 _SHORTEST_PARAGRAPH, _LONGEST_PARAGRAPH = 150, 600  # characters
 _PAUSE = 2.0  # seconds
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’»)\]]?$")
-_INNER_STOP = re.compile(r"(?:(?<=[^\W\dA-Z]{4}\.)|(?<=[?!])) (?![a-z])|(?<=[。！？])(?=\w)")
+# The end of a sentence. A short word before a full stop may be an abbreviation.
+_INNER_STOP = re.compile(
+    r"[.?!。！？](?:(?:(?<=[^\W\dA-Z]{4}\.)|(?<=[?!])) (?![a-z])|(?<=[。！？])\b)"
+)
 _GAP_IN_CUE = re.compile(r"\n\n++(?!(?:.*\n)?.*-->|NOTE|STYLE|REGION|\d+$)", re.MULTILINE)
+_MARKUP = re.compile("[<&{]")
 _ROLLING_GAP = 0.1  # seconds
 
 
@@ -44,8 +49,9 @@ def parse_subtitles(text: str, format: str) -> Document:
             paragraph_start = length if is_break else paragraph_start
         cues.append(Cue(length, speech.start, speech.end))
         text = speech.text
-        if stop := _INNER_STOP.search(text, max(0, _SHORTEST_PARAGRAPH - length + paragraph_start)):
-            text = f"{text[: stop.start()]}\n\n{text[stop.end() :]}"
+        wanting = max(0, _SHORTEST_PARAGRAPH - length + paragraph_start)
+        if wanting < len(text) and (stop := _INNER_STOP.search(text, wanting)):
+            text = f"{text[: stop.start() + 1]}\n\n{text[stop.end() :]}"
             paragraph_start = length + stop.end()
         is_turn = names_speakers and speech.speaker and speech.speaker != (last and last.speaker)
         parts.append(f"{speech.speaker}: {text}" if is_turn else text)
@@ -72,14 +78,20 @@ def _speeches(captions: webvtt.WebVTT) -> Iterator[_Speech]:
     shown_until = 0.0
     for caption in captions.captions:
         start, end = caption.start_in_milliseconds / 1000, caption.end_in_milliseconds / 1000
-        lines = [" ".join(line.split()) for line in caption.text.split("\n") if line.strip()]
+        lines, speaker = caption.lines, None
+        if _MARKUP.search(raw := " ".join(lines)):  # the library takes long to find none
+            lines = html.unescape(caption.text).split("\n")
+            speaker = caption.voice if "<v" in raw else None
+        lines = list(filter(None, map(collapsed, lines)))
         repeated = _overlap(shown, lines) if start - shown_until < _ROLLING_GAP else 0
         if lines[repeated:]:
-            yield _Speech(html.unescape(" ".join(lines[repeated:])), caption.voice, start, end)
+            yield _Speech(" ".join(lines[repeated:]), speaker, start, end)
         shown, shown_until = lines, end
 
 
 def _overlap(shown: list[str], lines: list[str]) -> int:
+    if not lines or lines[0] not in shown:
+        return 0
     counts = range(min(len(shown), len(lines), 4), 0, -1)
     return next((count for count in counts if shown[-count:] == lines[:count]), 0)
 

@@ -26,7 +26,7 @@ def parse_html(markup: str, whole_page: bool = False) -> Document:
 
 
 def parse_tree(markup: str) -> LexborHTMLParser:
-    return LexborHTMLParser(repaired(markup), options=LexborDocumentOptions.WO_EVENTS)
+    return LexborHTMLParser(repaired(markup.encode()), options=LexborDocumentOptions.WO_EVENTS)
 
 
 def extract(tree: LexborHTMLParser, whole_page: bool = False) -> Document:

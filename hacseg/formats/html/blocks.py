@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from hacseg.formats import notation
-from hacseg.formats.extracted import LONGEST_DATA_CELL, Cell, ExtractedText
-from hacseg.formats.html.nodes import HEADINGS, ancestor_ids, collapsed, integer, remove_all
+from hacseg.formats.extracted import LONGEST_DATA_CELL, Cell, ExtractedText, collapsed
+from hacseg.formats.html.nodes import HEADINGS, ancestor_ids, integer, remove_all
 from hacseg.formats.html.styles import DEFAULT_FONT, Stylesheet
 from hacseg.formats.styled_headings import LONGEST_HEADING, Font
 from hacseg.text.document import BlockKind
@@ -48,7 +48,7 @@ def add_blocks(extracted: ExtractedText, body: LexborNode, stylesheet: Styleshee
     _mark_scripts(elements.get("sup", []), elements.get("sub", []))
     _mark_blocks(elements, headings)
     characters = _mark_fonts(body, stylesheet) if len(headings) < 2 else None
-    _add_pieces(extracted, iter(notation.write_scripts(_BREAK + body.text()).split("\0")))
+    _add_pieces(extracted, iter(notation.write_scripts(_BREAK + body.text_lexbor()).split("\0")))
     if characters and extracted.heading_count() < 2:
         extracted.promote_styled_headings(characters)
 
@@ -195,7 +195,11 @@ def _add_pieces(extracted: ExtractedText, pieces: Iterator[_Piece]) -> None:
         marker, text = piece[0], piece[1:]
         if marker == _BREAK:  # by far the commonest
             if lines and not lists:
-                flush()
+                extracted.add("\n".join(lines))
+                lines.clear()
+            if len(piece) <= 2 and not text.strip():
+                is_line_blank = True
+                continue
         elif marker == _LINE:
             if is_line_blank and not lists:  # two <br> end a paragraph
                 flush()

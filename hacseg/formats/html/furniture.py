@@ -65,12 +65,12 @@ class Furniture:
 
 
 def _telling_words(node: LexborNode) -> frozenset[str]:
-    attributes, tag = node.attributes, node.tag or ""
-    classes, name = attributes.get("class") or "", attributes.get("id")
+    attributes, tag = node.attrs, node.tag or ""
+    classes, name = attributes.sget("class"), node.id
     words = _words_in(classes)
     if name and _words_in(name) and not _is_anchor(node, name, classes):
         words |= _words_in(name)
-    if word := _WORD_OF_TAG.get(tag) or _WORD_OF_ROLE.get(attributes.get("role") or ""):
+    if word := _WORD_OF_TAG.get(tag) or _WORD_OF_ROLE.get(attributes.sget("role")):
         words |= {word}
     if "footnote" in classes or "sidenote" in classes:
         return _NO_WORDS
@@ -100,6 +100,8 @@ def _is_anchor(node: LexborNode, name: str, classes: str) -> bool:
 def _words_in(names: str) -> frozenset[str]:
     """The telling words of some class names. `has-sidebar` and `tag-cookies` tell nothing."""
     found = _NO_WORDS
+    if _TELLING.isdisjoint(map(str.lower, _WORD.findall(names))):
+        return found
     for name in names[:500].split():
         words = {word.lower() for word in _WORD.findall(name)}
         if words.isdisjoint(_STATES):

@@ -28,14 +28,6 @@ def ancestor_ids(nodes: Iterable[LexborNode]) -> set[int]:
     return found
 
 
-def collapsed(text: str) -> str:
-    """Each run of white space as one space. Most text needs no splitting, which is slow."""
-    text = text.strip().replace("\n", " ")
-    if "  " not in text and text.isprintable():
-        return text
-    return " ".join(text.replace("\xad", "").split())  # a soft hyphen is not shown
-
-
 def integer(text: str | None, default: int) -> int:
     """An attribute's number."""
     text = (text or "").strip()
