@@ -16,6 +16,7 @@ _WIDEST_COLUMN = 56  # a longer title pushes its own line out, and no other
 _SECTION_FIELDS = [field.name for field in fields(Section) if field.repr]
 # Control characters would drive a terminal; the others break a line or reverse the rest of it.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBERED = re.compile(r"(?:\w+ |\W? ?)(?:\d{1,3}|[IVX]+|[A-Z](?=\.))\b")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+]|(?<=\d)[.)](?= |$)|:(?=//)")
 
 
@@ -23,7 +24,7 @@ def as_text(doc: SegmentedDocument) -> str:
     """An indented outline, with each section's place and keywords."""
     sections = doc.sections
     titles = [
-        f"{'  ' * (section.level - 1)}{number}  "
+        f"{'  ' * (section.level - 1)}{number}{'  ' * bool(number)}"
         f"{INFERRED_MARK * is_inferred(section)}{label_of(section)}"
         for number, section in zip(section_numbers(sections), sections, strict=True)
     ]
@@ -74,7 +75,10 @@ def is_inferred(section: Section) -> bool:
 
 
 def section_numbers(sections: list[Section]) -> list[str]:
-    """1, 1.1, 1.2, 2 and so on, for sections in reading order."""
+    """1, 1.1, 1.2, 2 and so on, for sections in reading order, unless their author numbered them."""
+    written = [section.title for section in sections if section.origin == "author"]
+    if 2 * sum(bool(_NUMBERED.match(title)) for title in written) > len(written):
+        return [""] * len(sections)
     numbers, counts = [], [0]
     for section in sections:
         counts = [*counts, 0][: section.level]

@@ -69,6 +69,8 @@ def _open_sections(
                     level, levels_left = level + 1, max(max_levels - 1, 1)
                     kind = OPENING_TEXT if level > 1 else INFERRED
                     count = _open(sections, count, start, level, kind)
+            if level > 1:  # under deep headings, inference adds few levels
+                levels_left = max(min(levels_left, max_levels + 1 - level), 1)
             _assign_levels(ranks, gap_levels, start, end, levels_left)
             count = _open_inferred(sections, count, gap_levels, start, end, level)
             start = end

@@ -44,11 +44,14 @@ class Distractors:
                 for number, place in reversed(list(enumerate(sorted(places), 1))):
                     if pieces[place - 1].level == TEXT:
                         pieces[place:place] = make(f"{label} {number}", prose, form)
-        if chance.random() < 0.12:
+        if chance.random() < 0.18:
             pieces.insert(int(not pieces[0].level), self._contents(pieces))
-        if not pieces[0].level and chance.random() < 0.4:
+        if chance.random() < (0.05 if pieces[0].level else 0.4):
             byline = [", ".join(self._name() for _ in range(chance.randint(1, 5))), self._date()]
-            pieces[1:1] = [Piece(line) for line in byline[: chance.randint(1, 2)]]
+            if chance.random() < 0.3:  # the head of a memo or a mail
+                byline = ["\n".join(f"{self._name()}: {value}" for value in byline * 2)]
+            place = int(not pieces[0].level)
+            pieces[place:place] = [Piece(line) for line in byline[: chance.randint(1, 2)]]
         return pieces
 
     def speech(self, turns: list[str]) -> list[Piece]:
@@ -149,8 +152,9 @@ class Distractors:
         chance, counts, lines = self._chance, [0] * 10, []
         leader = chance.choice(["", "", " ", "\t", " . . . . . . . . ", "........................"])
         is_numbered, indent = chance.random() < 0.6, " " * chance.choice([0, 0, 2, 3])
+        opening = chance.choice(["", "", "\n"])  # a blank line before each chapter
         for page, (title, level, _) in enumerate(piece for piece in pieces if 0 < piece.level < 4):
             counts[level - 1 :] = [counts[level - 1] + 1] + [0] * (10 - level)
             number = (".".join(map(str, counts[:level])) + ". ") * is_numbered
-            lines.append(indent * level + number + title + (leader and f"{leader}{page + 2}"))
-        return Piece(chance.choice(["\n", "\n", "\n\n"]).join(lines) or "Contents", TEXT, True)
+            lines.append(opening * (level == 1) + indent * level + number + title + (leader and f"{leader}{page + 2}"))
+        return Piece(chance.choice(["\n", "\n", "\n\n"]).join(lines).lstrip("\n") or "Contents", TEXT, True)

@@ -51,7 +51,7 @@ class Layout:
         self.before = pick([self.gap] * 5 + ["\n\n", "\n\n\n", "\n\n\n\n\n"])
         self.after = pick([self.gap] * 4 + ["\n"])
         self._indent = " " * pick([0, 0, 0, 3, 3, 4, 7]) * bool(self.width)
-        self._opening = " " * pick([0, 0, 2, 4]) * (self.gap == "\n" and not self._indent)
+        self._opening = " " * pick([0, 0, 2, 4] if self.gap == "\n" else [0, 0, 0, 0, 2, 5])
         self._is_centred = bool(self.width) and chance.random() < 0.1
         self._bullet = pick(["", "", "", "", "- ", "* ", "• ", "{}. ", "{}) ", "({}) ", "  o "])
         self._item_gap = pick(["\n", "\n", "\n", "\n", self.gap])
@@ -63,10 +63,16 @@ class Layout:
         self._joiner = pick([" ", ". ", ": ", " - ", " – ", "\n", ".\n", None])
         self._rules = chance.sample("=-~*^+_#", 8) if chance.random() < 0.3 else list("=-~^+*_#")
         self._slack, self._closes = pick([0, 0, 0, 0, 2, 40]), chance.random() < 0.15
-        self._counts = [pick([0, 0, 0, chance.randint(0, 12)])] + [0] * 9
+        self._counts = [pick([0, 0, 0, 0, -1, chance.randint(0, 12)])] + [0] * 9
         self._numbers_clauses = self.scheme in ("decimal", "labelled") and chance.random() < 0.2
         self._clauses = 0
+        self._ending = pick([""] * 6 + ["."]) if self.scheme not in ("markdown", "wiki") else ""
+        steps = pick([(0, 0)] * 5 + [(2, 0), (len(self._indent), 0), (0, 2), (0, 3), (1, 0)])
+        self._margins = [" " * (steps[0] + steps[1] * level) for level in range(-1, 9)]
+        self._top_rule = pick([""] * 14 + ["=" * 72 + "\n", "-" * 60 + "\n\n", "_" * 70 + "\n\n"])
+        self._hanging = " " * pick([0, 0, 2, 3, 4])
         if is_extracted:
+            self._ending, self._margins, self._top_rule = "", [""] * 10, ""
             self.scheme, self.width, self._indent, self._opening = "bare", 0, "", ""
             self.gap = self.before = self.after = pick(["\n", "\n\n"])
             self._bullet, self._item_gap, self._closes = "", "\n", False
@@ -76,6 +82,8 @@ class Layout:
         """The heading's line or lines."""
         if self._shouts and level <= 1:
             title = title.upper()
+        if level and title[-1].isalnum() and (self._ending or self._chance.random() < 0.005):
+            title += "."
         if level and is_numbered and level <= self._deepest and not title[0].isdigit():
             level = min(level, 6)
             self._counts[level - 1 :] = [self._counts[level - 1] + 1] + [0] * (10 - level)
@@ -90,8 +98,12 @@ class Layout:
         if self.scheme == "underlined" and level <= self._deepest:
             rule = self._rules[min(level, 7)] * max(len(title) + self._slack % 40, self._slack, 3)
             return f"{rule}\n" * (self._closes and level <= 1) + f"{title}\n{rule}"
-        title = self._wrapped(title, "")
+        title = self._margins[min(level, 9)] + self._wrapped(title, "").lstrip()
         return title.center(self.width).rstrip() if self._is_centred and level <= 1 else title
+
+    def above(self, level: int) -> str:
+        """What stands between a heading and the text before it."""
+        return self.before + self._top_rule * (level == 1 and self.scheme != "underlined")
 
     def body(self, piece: Piece) -> str:
         if piece.is_verbatim:
@@ -104,7 +116,7 @@ class Layout:
             return f"```\n{piece.text}\n```" if self.scheme == "markdown" else piece.text
         items = enumerate(piece.text.split("\n"), 1)
         return self._item_gap.join(
-            self._wrapped(self._bullet.format(number) + item, self._indent)
+            self._wrapped(self._bullet.format(number) + item, self._indent, self._hanging)
             for number, item in items
         )
 
@@ -126,12 +138,12 @@ class Layout:
         is_decimal = self.scheme in ("decimal", "labelled") or (self._closes and self._slack)
         return decimal + title if is_decimal else title
 
-    def _wrapped(self, text: str, indent: str) -> str:
+    def _wrapped(self, text: str, indent: str, hanging: str = "") -> str:
         if not self.width:
             return text
-        room = self.width - len(indent)
+        room = self.width - len(indent + hanging)
         lines = re.findall(rf".{{1,{room}}}(?: +|$)|.{{{room}}}", text)
-        return "\n".join(indent + line.rstrip() for line in lines)
+        return indent + f"\n{indent}{hanging}".join(line.rstrip() for line in lines)
 
 
 def written_out(pieces: list[Piece], layout: Layout, chance: random.Random) -> Example:
@@ -146,7 +158,7 @@ def written_out(pieces: list[Piece], layout: Layout, chance: random.Random) -> E
         if index:
             is_gap = piece.level == TEXT == pieces[index - 1].level
             parts.append(
-                layout.gap if is_gap else layout.after if piece.level < 0 else layout.before
+                layout.gap if is_gap else layout.after if piece.level < 0 else layout.above(piece.level)
             )
             size += len(parts[-1])
         if piece.level == TEXT:

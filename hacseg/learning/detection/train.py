@@ -33,13 +33,13 @@ from hacseg.structure.detection.classifier import (
 from hacseg.structure.detection.detector import Candidates, candidates_in, classify
 from hacseg.text.buffers import strings_of, text_array
 
-_MOST_UNITS, _BATCH, _EPOCHS = 160, 1024, 6
+_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 9
 # How many texts each collection gives, by how its name starts. Other collections are manuals.
 _TEXTS = {
     **{"wikipedia_en": 1300, "wikipedia_de": 1500, "peps": 1800, "pmc": 1500},
-    **{"workplace": 3500, "terms": 500, "talks": 400, "meetings": 500},
+    **{"workplace": 3500, "terms": 700, "talks": 400, "meetings": 500},
 }
-_TEXTS_OF_A_MANUAL = 45
+_TEXTS_OF_A_MANUAL = 50
 
 
 class Rows(NamedTuple):
@@ -124,7 +124,7 @@ def fit(features: np.ndarray, rows: int, targets: np.ndarray, given: np.ndarray)
     optimizer = torch.optim.AdamW(weights, weight_decay=0.1, fused=True)
     steps = _EPOCHS * len(features) // _BATCH
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 4e-3, total_steps=steps, pct_start=0.1
+        optimizer, 6e-3, total_steps=steps, pct_start=0.1
     )
     for _ in range(steps):
         chosen = torch.randint(len(features), (_BATCH,)).numpy()
