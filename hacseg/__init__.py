@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from hacseg.api.calls import segment, segment_batch
     from hacseg.api.results import Segmentation
     from hacseg.pipeline.pieces import Chunk, Section
+    from hacseg.retrieval.output import open_output
     from hacseg.retrieval.spans import best_spans
-    from hacseg.store.output import open_output
     from hacseg.text.idf import Idf
 
 __version__ = "0.1.0"
@@ -35,7 +35,7 @@ _MODULES = {
     "Section": "hacseg.pipeline.pieces",
     "Segmentation": "hacseg.api.results",
     "best_spans": "hacseg.retrieval.spans",
-    "open_output": "hacseg.store.output",
+    "open_output": "hacseg.retrieval.output",
     "segment": "hacseg.api.calls",
     "segment_batch": "hacseg.api.calls",
 }

@@ -13,6 +13,7 @@ from hacseg import __version__
 from hacseg.errors import HacsegError, SettingsError
 from hacseg.settings import JobSettings, Settings, load_settings
 from hacseg.settings.fields import value_type
+from hacseg.view.commands import COMMANDS
 
 _ALL_SETTINGS = [*fields(JobSettings), *fields(Settings)]
 _READING = ("language", "format", "extensions", "whole_page", "encoding", "max_document_mb")
@@ -132,12 +133,17 @@ def _parser() -> argparse.ArgumentParser:
     style.add_argument("--markdown", action="store_true", help="print a Markdown list")
 
     view = add(_view, "write pages for a browser", _ONE_DOCUMENT)
-    view.add_argument("path", metavar="FILE|OUTPUT")
+    view.add_argument("path", metavar="FILE|FOLDER|OUTPUT")
     view.add_argument("--html", required=True, metavar="DIR", help="the folder for the pages")
     view.add_argument("--ids", nargs="+", metavar="ID", help="show only these documents")
     view.add_argument(
         "--limit", type=int, metavar="N", help="show at most this many documents (default: 3,000)"
     )
+
+    for name, (purpose, add_arguments, run) in COMMANDS.items():
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.set_defaults(command=lambda arguments, *_, run=run: run(arguments), config=None)
+        add_arguments(added)
 
     scoring = (*_READING, "method", "model", "unit", "granularity", "max_levels", "tagger", "idf")
     evaluate = add(_evaluate, "score outlines against the authors' headings", scoring)

@@ -10,12 +10,15 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need the labelled data, a cluster, a scheduler or a person, or they install something.
-NOT_HERE = re.compile(r"DATA|HOST|airflow|jupyter|^make |^pip ", re.MULTILINE)
+NOT_HERE = re.compile(
+    r"DATA|HOST|airflow|jupyter|hacseg serve|hacseg mcp|curl |^make |^pip ", re.MULTILINE
+)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_snippets_run(page, tmp_path):
+def test_a_pages_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("HACSEG_INDEX_DIR", str(tmp_path / "indexes"))
     for name in ("samples", "conf", "docs", "jobs", "benchmarks"):
         (tmp_path / name).symlink_to(ROOT / name)
     text = page.read_text(encoding="utf-8")
@@ -26,7 +29,7 @@ def test_a_pages_snippets_run(page, tmp_path):
     shell, python = (
         "".join(code for kind, code in blocks if kind == wanted) for wanted in ("sh", "python")
     )
-    if "open_output" in python or "hacseg view out" in shell:
+    if "open_output" in python or re.search("hacseg (view|search|index) out\\b", shell):
         shell = "hacseg run --config conf/sample.toml\n" + shell
     shell = shell.replace("--input PATH", "--input samples/corpus")
     for command in (["bash", "-ec", shell], [sys.executable, "-c", python]):

@@ -12,6 +12,7 @@ from hacseg.pipeline.schemas import SCHEMAS
 from hacseg.structure.batch import StructuredBatch
 from hacseg.structure.chunks import Chunker
 from hacseg.structure.ids import text_hashes
+from hacseg.text.blocks import list_offsets
 from hacseg.text.buffers import (
     Strings,
     list_array,
@@ -146,7 +147,7 @@ def _document_columns(batch: pa.RecordBatch, outlined: StructuredBatch, method: 
     properties = dict(zip(Properties._fields, batch["_properties"].flatten(), strict=True))
     formats = [name or PLAIN_TEXT.format for name in properties["format"].to_pylist()]
     return {
-        **properties,
+        **{name: _never_null(properties[name]) for name in ("pages_without_text", "cues")},
         "title": outlined.document_titles,
         "format": text_array(formats),
         "detected_blocks": outlined.detected_blocks or pa.nulls(len(batch), batch["blocks"].type),
@@ -161,6 +162,10 @@ def _document_columns(batch: pa.RecordBatch, outlined: StructuredBatch, method: 
             for name, (values, offsets) in tree_columns(outlined).items()
         },
     }
+
+
+def _never_null(lists: pa.ListArray) -> pa.ListArray:
+    return list_array(lists.flatten(), list_offsets(lists))
 
 
 def _content_hashes(texts: Strings) -> pa.StringArray:

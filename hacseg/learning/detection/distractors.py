@@ -156,5 +156,13 @@ class Distractors:
         for page, (title, level, _) in enumerate(piece for piece in pieces if 0 < piece.level < 4):
             counts[level - 1 :] = [counts[level - 1] + 1] + [0] * (10 - level)
             number = (".".join(map(str, counts[:level])) + ". ") * is_numbered
-            lines.append(opening * (level == 1) + indent * level + number + title + (leader and f"{leader}{page + 2}"))
-        return Piece(chance.choice(["\n", "\n", "\n\n"]).join(lines).lstrip("\n") or "Contents", TEXT, True)
+            lines.append(
+                opening * (level == 1)
+                + indent * level
+                + number
+                + title
+                + (leader and f"{leader}{page + 2}")
+            )
+        return Piece(
+            chance.choice(["\n", "\n", "\n\n"]).join(lines).lstrip("\n") or "Contents", TEXT, True
+        )

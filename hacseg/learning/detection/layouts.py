@@ -158,7 +158,11 @@ def written_out(pieces: list[Piece], layout: Layout, chance: random.Random) -> E
         if index:
             is_gap = piece.level == TEXT == pieces[index - 1].level
             parts.append(
-                layout.gap if is_gap else layout.after if piece.level < 0 else layout.above(piece.level)
+                layout.gap
+                if is_gap
+                else layout.after
+                if piece.level < 0
+                else layout.above(piece.level)
             )
             size += len(parts[-1])
         if piece.level == TEXT:
