@@ -188,15 +188,18 @@ def test_a_transcripts_paragraphs_end_with_sentences_even_inside_a_cue():
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "koi8-r", "iso-2022-jp"])
-def test_an_email_gives_its_richest_body_and_its_subject(charset):
+def test_an_email_gives_its_subject_and_its_richest_body(charset):
     message = EmailMessage()
     message["Subject"] = "Прилив à midi"
     message.set_content("Прилив.", charset=charset)
     plain = parse(bytes(message), "a.eml")
-    assert plain == ("Прилив.", (), (), ("Прилив à midi", "email", (), ()))
-    message.add_alternative("<h1>Прилив</h1>", subtype="html", charset=charset, cte="base64")
+    assert plain == ("Прилив à midi\n\nПрилив.", (), (), ("Прилив à midi", "email", (), ()))
+    message.add_alternative("<p>Прилив</p>", subtype="html", charset=charset, cte="base64")
     message.add_attachment("Not the body.", filename="a.txt")
-    assert pieces(parse(bytes(message), "a.eml")) == [(HEADING, 1, "Прилив")]
+    assert pieces(parse(bytes(message), "a.eml")) == [
+        (HEADING, 1, "Прилив à midi"),
+        (PROSE, 0, "Прилив"),
+    ]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html", "a.rst"])

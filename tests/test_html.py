@@ -112,6 +112,13 @@ def test_a_page_without_furniture_loses_nothing():
     assert read(page) == read(page, whole_page=True)
 
 
+def test_a_page_of_links_is_not_given_up_for_its_footer():
+    page = (
+        f"<div>{'<a href=a.html>An entry</a> ' * 200}</div><div class=footer><p>{TIDES * 3}</div>"
+    )
+    assert read(page).text == " ".join(["An entry"] * 200)
+
+
 @pytest.mark.parametrize("tag", ["div", "article", "x-y"])
 def test_endless_nesting_is_refused(tag):
     with pytest.raises(InputError, match="nested too deeply"):

@@ -88,13 +88,14 @@ class ExtractedText:
     def open_with_heading(self, title: str, level: int) -> None:
         """Make the first paragraph a heading if it is this title, and else put one before it."""
         title = " ".join(title.split())[:LONGEST_TITLE]
-        if title.casefold() == " ".join(self.texts[0].casefold().split()):
+        if not title:
+            return
+        if self.texts and title.casefold() == " ".join(self.texts[0].casefold().split()):
             self.texts[0] = " ".join(self.texts[0].split())
-        elif title:
+        else:
             self.texts.insert(0, title)
             self._kinds = {index + 1: kind for index, kind in self._kinds.items()}
-        if title:
-            self._kinds[0] = _HEADING, level
+        self._kinds[0] = _HEADING, level
 
     def heading_count(self) -> int:
         return sum(kind == _HEADING for kind, _ in self._kinds.values())

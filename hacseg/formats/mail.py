@@ -28,11 +28,11 @@ def parse_mail(data: bytes, settings: Settings) -> Document:
     if any(part.get_content_subtype() == "html" for part in parts):
         extracted = ExtractedText()
         add_body(extracted, message, settings)
-        document = extracted.document(subject)
-    else:  # without blocks it is plain text, whose headings the core finds
-        text = "\n\n".join(_text(part, settings).strip("\n") for part in parts)
-        document = Document(text, properties=titled(subject))
-    return document if document.text.strip() else Document(subject, properties=titled(subject))
+        extracted.open_with_heading(subject, level=1)
+        return extracted.document(subject)
+    # Without blocks it is plain text, whose headings the core finds.
+    texts = [subject, *(_text(part, settings).strip("\n") for part in parts)]
+    return Document("\n\n".join(filter(None, texts)), properties=titled(subject))
 
 
 def parse_message(data: bytes) -> Message:

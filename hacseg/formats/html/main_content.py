@@ -16,6 +16,7 @@ from hacseg.formats.html.nodes import ancestor_ids, remove_all
 # Sizes are in UTF-8 bytes, so that Chinese weighs as much as English, without white space.
 _SHORTEST_PARAGRAPH = 50
 _SHORTEST_ARTICLE = 150
+_LONGEST_NOTICE = 600
 _SUSPECT_WEIGHT = 0.1  # of prose in furniture, such as comments, when the core is chosen
 _OWN_WEIGHT = 10  # of prose that goes on right beside the article, in elements like its own
 _LEAST_GROWTH = 0.2  # that a publisher's article must gain from elements unlike its own
@@ -36,17 +37,37 @@ def keep_main_content(body: LexborNode, title: str) -> None:
     anchors = [*landmarks, *body.css("[itemprop~=articleBody]"), *([headline] if headline else [])]
     furniture = Furniture(body, ancestor_ids(anchors) | {node.mem_id for node in (body, *anchors)})
     prose = _Prose(body, furniture.ids)
-    core = prose.core() or (landmarks[0] if landmarks and _size(landmarks[0]) else body)
+    core = prose.core()
+    if core is not None and prose.is_suspect(core) and _has_more_text(body, furniture, core):
+        core = None  # the only prose is a notice, as on a page of links or tables
+    core = core or next(filter(_size, landmarks), body)
     around_core = ancestor_ids([core]) | {core.mem_id}
     remove_all([node for node in furniture.certain if node.mem_id not in around_core])
-    limits = furniture.ids | {node.mem_id for node in landmarks}
     beside = [node for node in furniture.beside if node.mem_id not in around_core]
     remove_all(beside if furniture.is_publishers else _not_the_authors(beside))
     headed = ancestor_ids([headline] if headline else [])
+    limits = furniture.ids | {node.mem_id for node in landmarks}
     article = _widened(core, prose, limits, headed, furniture.is_publishers)
-    if furniture.is_publishers and core.tag != "body":
+    if furniture.is_publishers:
         _remove_link_boxes(article, prose)
+    elif main := next((node for node in landmarks if node.mem_id in around_core), None):
+        article = main
+    elif prose[article] < min(_LONGEST_NOTICE, _size(body) / 5):
+        article = body
     _remove_all_but(body, article, None if article.mem_id in headed else headline)
+
+
+def _has_more_text(body: LexborNode, furniture: Furniture, core: LexborNode) -> bool:
+    """Whether the page has more text outside its furniture than in the core."""
+    nests = ancestor_ids([*furniture.certain, *furniture.beside])
+    holders, size = [body], 0
+    while holders:
+        for node in holders.pop().iter():
+            if node.mem_id in nests and node.mem_id not in furniture.ids:
+                holders.append(node)
+            elif node.mem_id not in furniture.ids:
+                size += _size(node)
+    return _size(core) < min(size, _LONGEST_NOTICE)
 
 
 def _headline(body: LexborNode, title: str) -> LexborNode | None:
@@ -84,6 +105,10 @@ class _Prose:
 
     def __getitem__(self, node: LexborNode) -> int:
         return self._sizes.get(node.mem_id, 0)
+
+    def is_suspect(self, node: LexborNode) -> bool:
+        """Whether an element with prose is furniture, or lies in some."""
+        return self._weights[node.mem_id] < 1
 
     def core(self) -> LexborNode | None:
         """The element with the most prose of its own, if that is enough for an article."""
@@ -135,15 +160,19 @@ def _link_size(node: LexborNode) -> int:
 def _not_the_authors(beside: list[LexborNode]) -> list[LexborNode]:
     """Of what is set beside the text, all but the tips and the like among its paragraphs."""
     parents = {node.parent.mem_id: node.parent for node in beside if node.parent}
-    with_prose = {key for key, node in parents.items() if any(p.tag == "p" for p in node.iter())}
+    with_prose = {key for key, node in parents.items() if any(map(_is_text, node.iter()))}
     nests = ancestor_ids(beside)
     return [
         node
         for node in beside
         if node.mem_id in nests
         or (node.parent and node.parent.mem_id not in with_prose)
-        or 2 * _link_size(node) >= _size(node)
+        or (not node.css_first("p") and 2 * _link_size(node) >= _size(node))
     ]
+
+
+def _is_text(node: LexborNode) -> bool:
+    return node.tag in ("p", "section", "h1", "h2", "h3")
 
 
 def _widened(
@@ -193,7 +222,7 @@ def _is_alike(first: LexborNode, second: LexborNode) -> bool:
 
 def _remove_link_boxes(article: LexborNode, prose: _Prose) -> None:
     """Remove the teasers for other pages that a publisher sets between paragraphs."""
-    holders = [article]
+    holders = [article] if prose[article] >= _SHORTEST_ARTICLE else []
     for _ in range(_DEEPEST_BOX):
         children = [child for holder in holders for child in holder.iter()]
         holders = []
