@@ -19,6 +19,7 @@ import pypdfium2
 
 import hacseg
 from hacseg import formats
+from hacseg.errors import InputError
 from hacseg.settings import Settings
 
 PACKAGES = """
@@ -88,7 +89,7 @@ def spellings(title):
 def match(bookmarks, sections):
     """The bookmarks and the sections that are left when equal titles on one page are paired.
 
-    A bookmark may point to the foot of the page before its heading.
+    A bookmark may point to the foot of the page before, and a section may start with its parent.
     """
     by_page = {}
     for title, page in sections:
@@ -96,7 +97,7 @@ def match(bookmarks, sections):
     missed = []
     for title, page in bookmarks:
         wanted = spellings(title)
-        near = ((by_page[at], each) for at in (page, page + 1) for each in by_page.get(at, ()))
+        near = ((by_page[at], each) for at in (page, page + 1, page - 1) for each in by_page.get(at, ()))
         if pair := next((pair for pair in near if wanted & pair[1][1]), None):
             pair[0].remove(pair[1])
         else:
@@ -111,7 +112,11 @@ def quality(folder, claims):
         data = path.read_bytes()
         if not (bookmarks := bookmarks_of(data)):
             continue
-        lost, _ = match(bookmarks, sections_of(data))
+        try:
+            lost, _ = match(bookmarks, sections_of(data))
+        except InputError as error:
+            print(f"{path.name} is refused: {error}")
+            continue
         missed, others = match(bookmarks, sections_of(pages_alone(data)))
         count = len(bookmarks)
         counts = {"all": count, "kept": count - len(lost), "found": count - len(missed)}

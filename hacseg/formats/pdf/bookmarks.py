@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hacseg.formats.pdf.labels import CAPTION, label_start, without_number
+from hacseg.formats.pdf.labels import CAPTION, NUMBER, label_start, without_number
 from hacseg.formats.pdf.levels import DEEPEST_BOOKMARK
 from hacseg.formats.pdf.lines import Body, Heading, Line, has_leader, letters_of
 
@@ -104,7 +104,10 @@ def _find_similar(
     """The lines that nearly spell the title, as when it has a formula or a note's mark."""
     title = letters_of(without_number(bookmark.title))[:200]
     best, found = 0.75, None
+    number = NUMBER.match(bookmark.title)
     for start in starts:
+        if number and "." in number[0] and lines[start].text.startswith(number[0]):
+            found = found or (start, start + 1)
         letters = ""
         for end in range(start + 1, min(start + 3, len(lines)) + 1):
             if lines[end - 1].size != lines[start].size:

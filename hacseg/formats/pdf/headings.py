@@ -24,7 +24,9 @@ _ADMONITION = re.compile(
 )
 _EXAMPLE = re.compile(r"(?i)(example|exemple|beispiel|ejemplo|пример|例) ?[A-Z]?[\d.-]+\W+\w")
 _NO_TITLE = re.compile(r"[•◦▪●■‣∙·*–—-] |.*©")
-_WORD = re.compile(r"[^\W\d_]{2}|[\u3000-\ud7ff]|[A-Z]\W")
+_CODE = re.compile(r"[=@]|\s[|>]\s|^[.$#%!–-]")
+_DATE = re.compile(r"(\w+ \d\d?,|\d\d?\.? \w+) \d{4}")
+_WORD = re.compile(r"[^\W\d_]{2}|[\u3000-\ud7ff]|[A-Z][+#]")
 _MOST_LINES, _MOST_CHARACTERS = 4, 200
 
 
@@ -128,14 +130,18 @@ def _reads_as_heading(heading: Heading, lines: list[Line], body: Body) -> bool:
         or (any(map(ends_in_page_number, own)) and not LABEL.fullmatch(title))
     ):
         return False
-    if len(line.cells) > 1 + bool(NUMBER.match(title)):  # a table's row, unless it is justified
+    if max(len(each.cells) for each in own) > 1 + bool(
+        NUMBER.match(title)
+    ):  # a table's row, unless it is justified
         return is_numbered(title) and (is_large or len(own) > 1)
     if is_numbered(title) and (line.is_bold or is_large):
         return True
-    if title[-1] in ",;" or (title[-1] in ".。" and len(title) > 40):
+    if title[-1] in ",;" or (
+        title[-1] in ".。" and len(title) > (120 if is_large and line.is_bold else 40)
+    ):
         return False
-    is_command = title[0].islower() and title.count(" ") > 1
-    is_sentence = title[-1] in ".:。：" or is_command or "=" in title
+    is_command = (title[0].islower() and title.count(" ") > 1) or _CODE.search(title)
+    is_sentence = title[-1] in ".:。：" or is_command
     return is_large or (len(own) <= 2 and not is_sentence and not line.is_code)
 
 
@@ -194,7 +200,7 @@ def _outside_contents(
             return True
         if is_above_entry and has_leader(below := lines[heading.end]):
             # The first line of a long entry, or "Contents" once more at the head of a chapter.
-            is_wrapped = (below.size, below.font) == (line.size, line.font)
+            is_wrapped = below.size == line.size and (below.font == line.font or line.is_bold)
             if is_wrapped or first_of[keys[heading]] != heading:
                 return True
         if again == heading:
@@ -239,6 +245,7 @@ def _above_text(
             and not CAPTION.match(below.text)
         )
         is_heading = heading.end in marked or bool(kept and kept[-1].start == heading.end)
+        is_heading |= len(below.text) == 1 and _is_large(below, body)  # an index's first letter
         is_usual = _is_large(line, body) and styles[line.size, line.font] >= 3
         opens_page = not heading.start or lines[heading.start - 1].page < line.page
         number = NUMBER.match(heading.title)
@@ -265,14 +272,27 @@ def _outside_title_block(
         line, below = lines[heading.end - 1], lines[heading.end]
         if is_numbered(heading.title) and (line.size in later or heading.title[1] in " ."):
             return True
-        if is_cover and not (line.size in later and below.size == body.size):
+        if below.page > page or (is_cover and lines[-1].page > page + 3):
             return False
         is_above_text = heading.end == end or abs(line.left - below.left) < 1
+        if is_above_text and heading.start and " " in heading.title:  # names are mostly centred
+            return line.size in later and abs(line.left - below.left) < 2 * body.size
         if heading.start == 0:
             return is_above_text and line.size in later
         return is_above_text and (line.size in later or " " not in heading.title)
 
-    return [heading for heading in found if heading.start >= end or is_heading(heading)]
+    return [
+        heading
+        for heading in found
+        if (heading.start >= end or is_heading(heading))
+        and not (lines[heading.start].page < 3 and _is_lone_date(heading, found))
+    ]
+
+
+def _is_lone_date(heading: Heading, found: list[Heading]) -> bool:
+    """Whether a heading is a date, in a document whose other headings are not."""
+    dates = (each for each in found if _DATE.fullmatch(each.title))
+    return bool(_DATE.fullmatch(heading.title)) and len(list(dates)) == 1
 
 
 def _is_prose(line: Line, body: Body) -> bool:

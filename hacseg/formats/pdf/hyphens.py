@@ -3,13 +3,13 @@
 import re
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from hacseg.formats.pdf.lines import BROKEN_WORD, Line
-from hacseg.text.tags import lexicon_tags
+from hacseg.text.data_files import read_data_file
 
 _PUNCTUATION = ".,;:!?\"'()[]{}<>«»“”‘’„*"
 _CONJUNCTIONS = frozenset(["and", "or", "und", "oder", "bzw", "sowie", "och", "og", "eller"])
-_english_words = cache(lexicon_tags)
 _CODE = re.compile(r"[\d/_@=]|^-")
 
 
@@ -25,7 +25,7 @@ def resolve_hyphens(lines: list[Line]) -> dict[int, str]:
     halves = {i: (a.strip(_PUNCTUATION), b.strip(_PUNCTUATION)) for i, (a, b) in halves.items()}
     tokens = set(" ".join(line.text for line in lines).lower().split())
     words = {token.strip(_PUNCTUATION) for token in tokens}
-    english = _english_words() if {"the", "and"} <= words or {"the", "of"} <= words else {}
+    english = _english_words() if {"the", "and"} <= words or {"the", "of"} <= words else set()
     verdicts = {index: _is_real(*pair, words, english) for index, pair in halves.items()}
     # Word processors and browsers rarely break words, so there an unclear hyphen is a real one.
     breaks_words = False in verdicts.values() or len(halves) < 3 or True not in verdicts.values()
@@ -41,7 +41,13 @@ def resolve_hyphens(lines: list[Line]) -> dict[int, str]:
     return joints
 
 
-def _is_real(left: str, right: str, words: set[str], english: dict[str, str]) -> bool | None:
+@cache
+def _english_words() -> set[str]:
+    table: Any = read_data_file("general_en")
+    return set(table["word"].to_pylist())
+
+
+def _is_real(left: str, right: str, words: set[str], english: set[str]) -> bool | None:
     """By the document's own spelling, then by the halves' form, then by an English word list."""
     joined, hyphenated = (left + right).lower(), f"{left}-{right}".lower()
     if (joined in words) != (hyphenated in words):

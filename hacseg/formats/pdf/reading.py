@@ -65,7 +65,7 @@ def _read_pages(pdf: Any, settings: Settings) -> tuple[list[list[Line]], set[int
             codes, spans = read_spans(text_page, count)
             handles = spans["font"].tolist()  # valid only while the page is open
             numbers = {each: fonts.setdefault(_font(each), len(fonts)) for each in set(handles)}
-            if count < 500 and _shows_more_than_text(page):
+            if count < 500 and _shows_more_than_text(page, count):
                 drawn_pages.add(number)
         finally:
             pdfium.FPDFText_ClosePage(text_page)
@@ -83,13 +83,13 @@ def _read_pages(pdf: Any, settings: Settings) -> tuple[list[list[Line]], set[int
     return pages, drawn_pages
 
 
-def _shows_more_than_text(page: Any) -> bool:
-    """Whether a page has a picture, or more shapes than a few rules would need."""
+def _shows_more_than_text(page: Any, characters: int) -> bool:
+    """Whether a page has a picture, or many shapes or letters that gave no character."""
     count = pdfium.FPDFPage_CountObjects(page)
     objects = (pdfium.FPDFPage_GetObject(page, index) for index in range(min(count, 600)))
     kinds = list(map(pdfium.FPDFPageObj_GetType, objects))
     has_picture = pdfium.FPDF_PAGEOBJ_IMAGE in kinds or pdfium.FPDF_PAGEOBJ_FORM in kinds
-    return has_picture or kinds.count(pdfium.FPDF_PAGEOBJ_PATH) > 20
+    return has_picture or count > 20 + 2 * characters
 
 
 def _font(address: int) -> Font:
