@@ -81,6 +81,8 @@ def test_speech_without_stops_is_cut_into_even_pieces():
         ["Am 3. Mai kam er.", "Über Nacht blieb er."],
         ["we talked for hours.", "then we left."],
         ["蜜蜂采集花蜜。", "「真的吗？」", "冰川很冷！"],
+        ["See Art. 9 and Sec. 2 of the Oct. 4 rule.", "Harbour Blvd. West has a Dept. Store."],
+        ["The Agric. board met in Feb.", "The vote went to Acme Ltd.", "It was close."],
     ],
 )
 def test_sentence_ends(sentences):

@@ -5,15 +5,29 @@ import numpy as np
 from hacseg.compiled import in_place, inlined
 from hacseg.text.characters import decode, is_among, is_space, skip_space, step_back
 
-_ABBREVIATIONS = np.array(
-    [
-        int.from_bytes(word.encode(), "little")
-        for word in (
-            *("Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Jr", "Sr", "Gen", "Col", "Lt", "Rev"),
-            *("Fig", "Figs", "Eq", "No", "Nr", "Vol", "Inc", "Co", "vs", "al", "cf", "ca", "pp"),
-            *("bzw", "vgl", "sog", "Chr", "approx"),
-        )
-    ]
+
+def _tokens(words: str) -> np.ndarray:
+    """Words of up to seven bytes, each as the number that its bytes spell."""
+    return np.array([int.from_bytes(word.encode(), "little") for word in words.split()])
+
+
+# These stand before a name or a number, so they never end a sentence.
+_LEADING = _tokens(
+    "Mr Mrs Ms Dr Prof St Mt Gen Col Lt Rev Sen Rep Gov Pres Capt Sgt Maj Cpl Adm Hon Messrs Mme"
+    " Mlle Fig Figs Eq No Nr Vol vs al cf ca pp viz approx bzw vgl sog Chr ggf inkl evtl"
+)
+# These end a sentence only before one of _OPENERS.
+_ABBREVIATIONS = _tokens(
+    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Okt Dez Mon Tue Tues Wed Thu Thur Thurs Fri"
+    " Art Arts Sec Secs Sect Ch Chap Para para paras Par Cl Sch Reg Stat Ann Supp App Cir Ct Ex"
+    " Tab Tbl Eqs Ref Refs Nos Vols vol vols Pt Ed Eds Abs Abb Kap Bd Tel Ext Est est Rm Apt Ste"
+    " Dept dept Univ Inst Assn Assoc Govt govt Natl Intl Inc Co Corp Ltd Bros Jr Sr Esq Dist Div"
+    " Ave Blvd Rd Hwy Ln Sq Str Ft Bldg Calif Mass Fla Conn Penn incl excl avg misc"
+)
+_OPENERS = _tokens(
+    "The This That These Those There Then They It Its He His She Her We Our You I A An In On At"
+    " For But And If As When While After By To So All Some Each What Who Why How However"
+    " Der Die Das Ein Eine Er Sie Es Im Am"
 )
 _OWN_STOPS = np.array([ord(stop) for stop in "。！？．｡؟۔।॥։๚๛။።។"])
 _CLOSERS = np.array([ord(closer) for closer in "\"')]«»’”」』）"])
@@ -69,7 +83,7 @@ def next_sentence(data: np.ndarray, start: int, end: int) -> int:
         opening = skip_space(data, position, end)[0]
         if _is_own_stop(code):
             return opening
-        if opening > position and (code != 0x2E or _is_full_stop(data, start, stop, opening)):
+        if opening > position and (code != 0x2E or _is_full_stop(data[:end], start, stop, opening)):
             return opening
     return end
 
@@ -77,6 +91,8 @@ def next_sentence(data: np.ndarray, start: int, end: int) -> int:
 @inlined
 def _is_full_stop(data: np.ndarray, start: int, stop: int, opening: int) -> bool:
     """Whether the period at `stop` ends more than an initial, an ordinal or an abbreviation."""
+    if opening == len(data):
+        return True
     position, token = stop, 0
     while position > start and stop - position < 7 and _is_alphanumeric(data[position - 1]):
         position -= 1
@@ -84,9 +100,22 @@ def _is_full_stop(data: np.ndarray, start: int, stop: int, opening: int) -> bool
     length = stop - position
     if length == 1 or (length == 2 and data[position] <= 0x39):
         return False
-    if is_among(token, _ABBREVIATIONS):
+    if is_among(token, _LEADING):
         return False
-    return length > 3 or not 0x61 <= data[opening] <= 0x7A
+    if is_among(token, _ABBREVIATIONS):
+        return is_among(_token_at(data, opening), _OPENERS)
+    # Before a small letter, a short or capitalized word is an abbreviation that no list has.
+    is_capitalized = length < 7 and 0x41 <= data[position] <= 0x5A
+    return (length > 3 and not is_capitalized) or not 0x61 <= data[opening] <= 0x7A
+
+
+@inlined
+def _token_at(data: np.ndarray, position: int) -> int:
+    token = length = 0
+    while length < min(7, len(data) - position) and _is_alphanumeric(data[position + length]):
+        token |= np.int64(data[position + length]) << 8 * length
+        length += 1
+    return token
 
 
 @inlined
