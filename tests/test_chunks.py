@@ -1,5 +1,6 @@
 import itertools
 import pickle
+import random
 import shutil
 from pathlib import Path
 
@@ -42,6 +43,7 @@ FRAGMENTS = [
         "\n\n# Tides\n\n",
     ),
     *("\n\n## A heading that goes on for rather too long\n\n", TEXTS[0][:300], "\n\n```\nx = 1\n"),
+    *("\n```\n", "\n\n| a | b |\n|-|-|\n", "| One. Two | 3 |\n" * 4, "\n- An item. More\n"),
 ]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), min_size=1, max_size=60).map(
     lambda parts: "".join(parts) + "."
@@ -192,6 +194,71 @@ def test_headings_are_crossed_only_by_scraps_or_when_everything_fits():
     assert len(doc.chunks(max_chars=len(text))) == 1
 
 
+def guide(seed):
+    """Markdown with headings, code, tables and lists of many sizes, and those blocks."""
+    chance, parts, blocks = random.Random(seed), [], []
+    for number in range(30):
+        lines = [f"Step {number}.{row}. Do it. " + "x " * chance.randint(0, 9) for row in range(30)]
+        lines = lines[: chance.choice([1, 4, 7, 9, 30])]
+        blocks.append(
+            chance.choice(
+                [
+                    "```\n" + "".join(f"  {line}\n" for line in lines) + "```",
+                    "| Task | Due |\n|---|---|\n" + "\n".join(f"| {line} | 1 |" for line in lines),
+                    "\n".join(f"- {line}." for line in lines),
+                ]
+            )
+        )
+        parts += [f"## Part {number}"] * chance.randint(0, 1)
+        parts += [long_text(1, number)[: chance.randint(9, 900)], blocks[-1]]
+    return "\n\n".join(parts), blocks
+
+
+@pytest.mark.parametrize("options", [{}, {"overlap": 30}, {"min_size": 90}])
+def test_blocks_stay_whole_or_are_cut_between_lines(measure, options):
+    capped, count = measure
+    text, blocks = guide(len(str(options)))
+    cap = 300 if count is len else 180
+    doc = hacseg.segment(text, format="markdown")
+    chunks = checked_chunks(doc, count, **capped(cap), **{"overlap": 0, **options})
+    cuts = [chunk.end_char for chunk in chunks]
+    for block in blocks:
+        start = text.index(block)
+        inside = [cut for cut in cuts if start < cut < start + len(block)]
+        assert all(text[cut - 1] == "\n" for cut in inside)
+        assert not inside or count(block) > cap - 3 * (count is not len)
+    assert not any(
+        chunk.text.rstrip().rpartition("\n")[2].startswith("## Part") for chunk in chunks
+    )
+
+
+def test_a_block_of_exactly_the_cap_is_not_cut():
+    code = "```\n" + "x = 1. Y = 2\n" * 9 + "```"
+    assert code in pieces(f"# Title\n\n{code}\n\nEnd.", len(code), format="markdown", overlap=9)
+
+
+@pytest.mark.parametrize("overlap", [0, 20])
+def test_a_continued_table_repeats_its_header(measure, overlap):
+    capped, count = measure
+    header = "| Port | Tide |\n|---|---|\n"
+    rows = [f"| Quay {number} | High. Then low. |\n" for number in range(60)]
+    doc = hacseg.segment(f"# Sea\n\n{header}{''.join(rows)}", format="markdown")
+    chunks = checked_chunks(doc, count, **capped(200), heading_prefix=True, overlap=overlap)
+    opening = f"Sea\n\n{header}"
+    assert chunks[0].text.startswith(f"Sea\n\n# Sea\n\n{header}{rows[0]}")
+    assert len(chunks) > 3 and all(
+        chunk.text.startswith(opening + "| Quay") for chunk in chunks[1:]
+    )
+    assert "".join(chunk.text.partition(header)[2] for chunk in chunks) == "".join(rows)
+
+
+def test_the_prefix_opens_with_the_documents_title():
+    body = f"# Tides\n\n{long_text(1)}\n\n# Almanac\n\n{long_text(1, 1)}"
+    doc = hacseg.segment(f"---\ntitle: Almanac\n---\n{body}", format="markdown")
+    chunks = doc.chunks(max_chars=200, heading_prefix=True)
+    assert {chunk.text.partition("\n")[0] for chunk in chunks} == {"Almanac > Tides", "Almanac"}
+
+
 def test_overlap_repeats_whole_words_up_to_its_size():
     doc = hacseg.segment(long_text(30))
     for one, other in itertools.pairwise(doc.chunks(max_chars=400, overlap=80)):
@@ -201,7 +268,7 @@ def test_overlap_repeats_whole_words_up_to_its_size():
 
 def test_the_prefix_is_the_heading_path_and_gives_way_to_the_text(measure):
     capped, count = measure
-    text = f"# Sky\n\n## Moon\n\n{long_text(5)}\n\n## {'Very long title ' * 200}\n\n{long_text(5)}"
+    text = f"# Sky\n\n## Moon\n\n{long_text(5)}\n\n## {'Very long title ' * 25}\n\n{long_text(5)}"
     doc = hacseg.segment(text, format="markdown", n_segments=2)
     chunks = checked_chunks(doc, count, **capped(120), heading_prefix=True)
     assert chunks[0].text.startswith("Sky > Moon\n\n# Sky")

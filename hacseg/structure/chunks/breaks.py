@@ -36,6 +36,8 @@ class Measured(NamedTuple):
     classes: np.ndarray  # per code point
     unit_starts: np.ndarray
     weakness: np.ndarray  # per gap, its place in the order in which gaps close
+    span_starts: np.ndarray = np.empty(0, np.int32)  # of the spans that must not be cut, in order
+    span_ends: np.ndarray = np.empty(0, np.int32)
 
 
 @kernel
@@ -65,14 +67,29 @@ def reach(text: Measured, start: int, end: int, size: int) -> int:
 def best_cut(text: Measured, start: int, end: int, room: int, least: int) -> int:
     """Where the first of some even pieces ends. `start:end` is larger than `room`.
 
-    Both sides keep `least`, unless that would break a word which fits the room.
+    Both sides keep `least`, unless that would break a span, or a word which fits the room.
+    A span that opens the stretch stays whole even if it is larger than `room`.
     """
+    span = words_before(text.span_starts, start + 1) - 1
+    earliest = max(np.int64(text.span_ends[span]), start) if span >= 0 else start
+    if earliest >= end or text.ruler[earliest] - text.ruler[start] > room:
+        return min(earliest, end)
+    cut = _cut_from(text, start, earliest, end, room, least)
+    span = words_before(text.span_starts, cut) - 1
+    if span >= 0 and cut < text.span_ends[span]:
+        return max(np.int64(text.span_starts[span]), earliest)
+    return cut
+
+
+@kernel
+def _cut_from(text: Measured, start: int, earliest: int, end: int, room: int, least: int) -> int:
+    """The best place between units, sentences or words, preferably from `earliest` on."""
     size = text.ruler[end] - text.ruler[start]
     least = min(least, room // 2)
     second_character = decode(text.data, start)[1]
     farthest = max(reach(text, start, end, room), second_character)
-    high = max(reach(text, start, farthest, size - least), second_character)
-    low = min(reach(text, start, high, least - 1) + 1, high)
+    high = max(reach(text, start, farthest, size - least), second_character, earliest)
+    low = min(max(reach(text, start, high, least - 1) + 1, earliest), high)
     target = reach(text, start, high, size // -(-size // room))
     cut = _weakest_gap(text, max(low, reach(text, start, high, size - room - 1) + 1), high)
     if cut < 0:
@@ -91,12 +108,15 @@ def best_cut(text: Measured, start: int, end: int, room: int, least: int) -> int
 
 
 @kernel
-def overlap_starts(text: Measured, previous: np.ndarray, cuts: np.ndarray, size: int) -> np.ndarray:
-    """For each cut, a good place to start reading: up to `size` earlier, but after `previous`."""
+def overlap_starts(
+    text: Measured, previous: np.ndarray, cuts: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """For each cut, a good place to start reading: up to its size earlier, but after `previous`."""
     starts = cuts.copy()
     for index in range(len(cuts)):
         earliest, cut = np.int64(previous[index]), np.int64(cuts[index])
-        if earliest == cut:
+        size = np.int64(sizes[index])
+        if earliest == cut or size <= 0:
             continue
         low = reach(text, earliest, cut, text.ruler[cut] - text.ruler[earliest] - size - 1)
         origin = step_back(text.data, max(low - 4, earliest) + 1)  # to see a stop before the space

@@ -9,9 +9,10 @@ import pyarrow as pa
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
 from hacseg.structure.batch import StructuredBatch
+from hacseg.structure.chunks.blocks import at_line_starts, keep_together, table_headers, units_at
 from hacseg.structure.chunks.breaks import Measured, character_ruler, overlap_starts
-from hacseg.structure.chunks.packing import gaps_of, holding_sections, pack
-from hacseg.structure.chunks.pieces import CapCheck, Pieces
+from hacseg.structure.chunks.packing import gaps_of, holding_sections, pack, per_unit
+from hacseg.structure.chunks.pieces import CapCheck, Openings, Pieces
 from hacseg.structure.chunks.prefixes import heading_prefixes
 from hacseg.structure.chunks.tokens import TokenCounter, load_counter
 from hacseg.structure.ids import piece_ids
@@ -59,6 +60,7 @@ class Chunker:
     def cut(self, outlined: StructuredBatch) -> tuple[dict[str, pa.Array], np.ndarray]:
         """The `chunks` columns but `doc_id` and `ordinal`, and each row's document in the batch."""
         texts, units = outlined.analysis.texts, outlined.analysis.units
+        blocks = outlined.analysis.blocks
         characters = character_ruler(texts.data)
         estimate = self.counter.estimate(texts) if self.counter else None
         gaps = gaps_of(outlined)
@@ -67,19 +69,35 @@ class Chunker:
         ruler = estimate.ruler if estimate else characters
         text = Measured(texts.data, ruler, character_classes(), units.starts, weakness)
         prefixes, prefix_sizes = self._prefixes(outlined)
-        edges = pack(outlined, text, gaps, self._rooms(outlined, prefix_sizes), self._least)
+        reserved = self._reserved(outlined, prefix_sizes)
+        slack = _EDGE_TOKENS if self.counter and self.counter.counts_spaces else 0
+        rooms = np.maximum(min(self.room, 2**30) - slack - reserved, 1)
+        unit_rooms = per_unit(outlined, rooms)
+        # To stay whole, a block may also take the place of the overlap.
+        most = min(self.cap, 2**30) - self.special_tokens
+        text, tables = keep_together(text, blocks, per_unit(outlined, most - reserved))
+        headers = table_headers(text, tables if self.heading_prefix else tables[:0], unit_rooms)
+        unit_rooms[units_at(text, headers.starts)] -= headers.sizes[:-1]
+        edges = pack(outlined, text, gaps, rooms, unit_rooms, self._least)
 
         starts, cuts, ends = edges[:-1], edges[:-1], edges[1:]
+        sections = holding_sections(outlined, cuts, ends)
+        spare = most - prefix_sizes[sections] - (ruler[ends] - ruler[cuts])
+        repeated = headers.at(cuts)
+        repeated[headers.sizes[repeated] > spare] = -1
         if self.overlap:
             previous = np.where(np.isin(cuts, texts.offsets), cuts, np.roll(cuts, 1))
-            starts = overlap_starts(text, previous, cuts, self.overlap)
-        sections = holding_sections(outlined, cuts, ends)
+            overlaps = np.where(repeated < 0, np.minimum(spare, min(self.overlap, most)), 0)
+            starts = overlap_starts(text, previous, cuts, overlaps.astype(np.int32))
+            starts = np.minimum(at_line_starts(text, blocks, starts), cuts)
         sizes = self.special_tokens + prefix_sizes[sections] + ruler[ends] - ruler[starts]
-        pieces = Pieces(starts, cuts, ends, sections, sections, sizes)
+        sizes += headers.sizes[repeated]
+        pieces = Pieces(starts, cuts, ends, sections, sections, repeated, sizes)
+        openings = None if prefixes is None else Openings(prefixes, headers)
         if self.counter and estimate:
-            check = CapCheck(self.counter, estimate, self.cap, outlined, text, characters, prefixes)
+            check = CapCheck(self.counter, estimate, self.cap, outlined, text, characters, openings)
             pieces = check.within_cap(pieces)
-        return _columns(outlined, pieces, prefixes, characters)
+        return _columns(outlined, pieces, openings, characters)
 
     @property
     def _least(self) -> int:
@@ -92,17 +110,16 @@ class Chunker:
         if not self.heading_prefix:
             return None, np.zeros(len(outlined.ids), np.int32)
         limit = self.room // _PREFIX_SHARE
-        prefixes, sizes = heading_prefixes(outlined.heading_paths(), self.count, limit)
+        prefixes, sizes = heading_prefixes(outlined, self.count, limit)
         return pa.array([*prefixes, ""], pa.string()), sizes
 
-    def _rooms(self, outlined: StructuredBatch, prefix_sizes: np.ndarray) -> np.ndarray:
-        """Per section, the room beside its prefix or any ancestor's, which a chunk may get."""
+    def _reserved(self, outlined: StructuredBatch, prefix_sizes: np.ndarray) -> np.ndarray:
+        """Per section, the size of its prefix or any ancestor's, which a chunk may get."""
         reserved, parents = prefix_sizes.copy(), outlined.sections.parents
         for level in range(2, outlined.sections.levels.max() + 1 if self.heading_prefix else 0):
             inner = outlined.sections.levels == level
             reserved[inner] = np.maximum(reserved[inner], reserved[parents[inner]])
-        slack = _EDGE_TOKENS if self.counter and self.counter.counts_spaces else 0
-        return np.maximum(min(self.room, 2**30) - slack - reserved, 1)
+        return reserved
 
 
 def chunker_for(settings: Settings) -> Chunker | None:
@@ -134,7 +151,7 @@ def chunker_for(settings: Settings) -> Chunker | None:
 def _columns(
     outlined: StructuredBatch,
     pieces: Pieces,
-    prefixes: pa.StringArray | None,
+    openings: Openings | None,
     characters: np.ndarray,
 ) -> tuple[dict[str, pa.Array], np.ndarray]:
     texts = outlined.analysis.texts
@@ -152,6 +169,6 @@ def _columns(
         "end_char": number_array(characters[pieces.ends] - origins),
         "size": number_array(pieces.sizes),
         "heading_path": outlined.heading_paths().take(number_array(pieces.sections)),
-        "text": pieces.prefixed(gather(texts.data, pieces.starts, pieces.ends), prefixes),
+        "text": pieces.prefixed(gather(texts.data, pieces.starts, pieces.ends), openings),
     }
     return columns, owners

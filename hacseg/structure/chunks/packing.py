@@ -41,12 +41,21 @@ def gaps_of(outlined: StructuredBatch) -> Gaps:
     return Gaps(order[np.argsort(-levels[order], kind="stable")], levels)
 
 
+def per_unit(outlined: StructuredBatch, values: np.ndarray) -> np.ndarray:
+    """For each unit, the value of its segment, among values per section."""
+    sections, leaves = outlined.sections, outlined.leaves
+    return np.repeat(values[leaves], sections.end_units[leaves] - sections.start_units[leaves])
+
+
 def pack(
-    outlined: StructuredBatch, text: Measured, gaps: Gaps, rooms: np.ndarray, least: int
+    outlined: StructuredBatch,
+    text: Measured,
+    gaps: Gaps,
+    rooms: np.ndarray,
+    unit_rooms: np.ndarray,
+    least: int,
 ) -> np.ndarray:
     """The bytes at which chunks start, then the batch's end. `rooms` is the limit per section."""
-    sections, leaves = outlined.sections, outlined.leaves
-    unit_rooms = np.repeat(rooms[leaves], sections.end_units[leaves] - sections.start_units[leaves])
     starts, firsts = _split_units(text, unit_rooms, least)
     count = len(starts)
     levels = np.full(count, _WITHIN_SEGMENT, np.int16)
