@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 import hacseg
 from hacseg.errors import InputError, SettingsError
 from hacseg.retrieval.adapting import chunks_of_each
+from hacseg.text.document import Document
 
 LINES = [f"Paragraph {number} says its piece in a few words.\n\n" for number in range(10)]
 MANUAL = "".join(["# A\n\n", *LINES[:5], "# B\n\n", *LINES[5:]])
@@ -106,7 +107,7 @@ def test_documents_that_share_an_id_are_not_merged_into_one_text():
 
 def test_langchain_splitter():
     pytest.importorskip("langchain_text_splitters")
-    from langchain_core.documents import Document
+    from langchain_core.documents import Document as LangChainDocument
     from langchain_core.embeddings import DeterministicFakeEmbedding
     from langchain_core.vectorstores import InMemoryVectorStore
 
@@ -116,7 +117,7 @@ def test_langchain_splitter():
     splitter = HacsegTextSplitter(max_chars=200)
     assert "".join(splitter.split_text(text)) == text
     assert splitter.split_text(" \n") == []
-    sources = [Document(text, id="moon", metadata={"year": 1969}), Document("")]
+    sources = [LangChainDocument(text, id="moon", metadata={"year": 1969}), LangChainDocument("")]
     documents = splitter.transform_documents(sources)
     chunks = hacseg.segment(text, doc_id="moon").chunks(max_chars=200)
     assert [(one.id, one.page_content, one.metadata["start_index"]) for one in documents] == [
@@ -131,14 +132,64 @@ def test_langchain_splitter():
         HacsegTextSplitter()
 
 
+def test_langchain_takes_the_format_and_steady_ids_from_the_source():
+    pytest.importorskip("langchain_text_splitters")
+    from hacseg.retrieval.langchain import HacsegTextSplitter
+
+    splitter = HacsegTextSplitter(chunk_size=70, chunk_overlap=10)
+
+    def split(text, source):
+        return splitter.create_documents([text], [{"source": source}])
+
+    before, after = (split(text, "docs/a.md") for text in (MANUAL, MANUAL + "More words."))
+    chunks = hacseg.segment(MANUAL, doc_id="docs/a.md", format="markdown").chunks(
+        max_chars=70, overlap=10
+    )
+    assert [(one.id, one.page_content) for one in before] == [(c.chunk_id, c.text) for c in chunks]
+    assert [one.id for one in before[:-1]] == [one.id for one in after[: len(before) - 1]]
+    [page] = split("<h1>Tides</h1><p>The sea rises.", "https://example.org/a.html?lang=en")
+    assert (page.page_content, page.metadata["heading_path"]) == (
+        "Tides\n\nThe sea rises.",
+        "Tides",
+    )
+    assert split("Already text: a <b> tag.", "a.html")[0].page_content == "Already text: a <b> tag."
+    sources = [{"source": "a.pdf", "page": 0}, {"source": "a.pdf", "page": 1}, {}, {}]
+    pages = splitter.create_documents(["The same."] * 4, sources)
+    assert len({page.id for page in pages} - {None}) == 4
+    assert splitter.create_documents(["The same."], sources[1:2])[0].id == pages[1].id
+    with pytest.raises(SettingsError, match="not both"):
+        HacsegTextSplitter(chunk_size=70, max_chars=80)
+
+
+def test_llamaindex_parser_takes_id_func_and_keeps_templates():
+    core = pytest.importorskip("llama_index.core")
+    from hacseg.retrieval.llamaindex import HacsegNodeParser
+
+    source = core.Document(
+        text=MANUAL,
+        id_="m",
+        metadata={"file_name": "m.md"},
+        text_template="{content}[{metadata_str}]",
+        metadata_template="{key}={value}",
+        metadata_separator=";",
+    )
+    parser = HacsegNodeParser(max_chars=55, id_func=lambda i, source: f"{source.id_}-{i}")
+    nodes = parser.get_nodes_from_documents([source])
+    assert [node.id_ for node in nodes] == [f"m-{index}" for index in range(len(LINES))]
+    assert nodes[0].next_node.node_id == "m-1"
+    assert nodes[1].get_content("llm") == f"{LINES[1]}[file_name=m.md;heading_path=A]"
+
+
 def test_a_batch_for_an_adapter_may_repeat_ids_and_loses_no_text_in_silence():
     texts, ids = [TEXTS[0], " ", TEXTS[1], TEXTS[0]], ["a", "b", "a", "a"]
-    assert chunks_of_each(texts, ids, None, {"max_chars": 200}) == [
+    assert chunks_of_each(list(map(Document, texts)), ids, None, {"max_chars": 200}) == [
         hacseg.segment(text, doc_id=name).chunks(max_chars=200) if text.strip() else []
         for text, name in zip(texts, ids, strict=True)
     ]
     with pytest.raises(InputError, match="larger than the limit"):
-        chunks_of_each(["word " * 100], ["a"], None, {"max_chars": 200, "max_document_mb": 1e-4})
+        chunks_of_each(
+            [Document("word " * 100)], ["a"], None, {"max_chars": 200, "max_document_mb": 1e-4}
+        )
 
 
 def test_llamaindex_parser_is_rebuilt_from_its_dict():
