@@ -1,6 +1,6 @@
 """Headings in real PDFs, with their bookmarks and without, and the speed of reading them.
 
-python -m benchmarks.pdf fetch FOLDER       Debian's manuals, which the rules were not tuned to
+python -m benchmarks.pdf fetch FOLDER       takes the test set from Debian's packages
 python -m benchmarks.pdf quality FOLDER     --claims lists the headings that are no bookmarks
 python -m benchmarks.pdf speed FOLDER       --peer-python names a Python that has pymupdf4llm
 """
@@ -23,10 +23,10 @@ from hacseg.errors import InputError
 from hacseg.settings import Settings
 
 PACKAGES = """
-    cmucl-docs cvs debian-edu-doc-en debian-faq debian-reference-fr debmake-doc developers-reference
-    flex-doc gap-gapdoc glpk-doc gnu-standards gri-pdf-doc hmmer-doc jags lhs2tex libmpfr-doc
-    live-manual-pdf maint-guide-de maint-guide-ru menhir-doc mpich-doc ngspice-doc r-cran-sandwich
-    r-cran-survival sbcl-doc yodl-doc
+    4ti2-doc euslisp-doc freefem-doc gap-grape geomview gnutls-doc gutenprint-doc jskeus-doc
+    libgcrypt20-doc libidn2-doc nauty-doc python-reportlab-doc r-bioc-iranges r-cran-coin
+    r-cran-lme4 r-cran-vcd r-cran-xts r-doc-pdf ruby-prawn-doc siscone-doc-pdf
+    ubuntu-packaging-guide-pdf ubuntu-packaging-guide-pdf-de why3-doc-pdf
 """
 NUMBER = re.compile(r"^(?:(?:\w+ )?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*[.:]?|第 ?\d+ ?章) ")
 PEER = """
@@ -46,14 +46,11 @@ def fetch(folder):
         with tempfile.TemporaryDirectory() as scratch:
             script = f"apt-get download -q {package} && dpkg -x *.deb files"
             subprocess.run(script, shell=True, cwd=scratch, check=True)
-            paths = [*Path(scratch).rglob("*.pdf"), *Path(scratch).rglob("*.pdf.gz")]
-            files = {
-                path.name.removesuffix(".gz"): (gzip.open if path.suffix == ".gz" else open)(
-                    path, "rb"
-                ).read()
-                for path in sorted(paths)
-                if not path.is_symlink()
-            }
+            files = {}
+            for path in sorted(Path(scratch).rglob("*.pdf*")):
+                if path.name.endswith((".pdf", ".pdf.gz")) and not path.is_symlink():
+                    unpack = gzip.decompress if path.suffix == ".gz" else bytes
+                    files[path.name.removesuffix(".gz")] = unpack(path.read_bytes())
         for name in [name for name in files if 40 << 10 < len(files[name]) < 6000 << 10][:3]:
             (folder / f"{package}--{name}").write_bytes(files[name])
 
@@ -97,7 +94,9 @@ def match(bookmarks, sections):
     missed = []
     for title, page in bookmarks:
         wanted = spellings(title)
-        near = ((by_page[at], each) for at in (page, page + 1, page - 1) for each in by_page.get(at, ()))
+        near = (
+            (by_page[at], each) for at in (page, page + 1, page - 1) for each in by_page.get(at, ())
+        )
         if pair := next((pair for pair in near if wanted & pair[1][1]), None):
             pair[0].remove(pair[1])
         else:

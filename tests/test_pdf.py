@@ -212,6 +212,16 @@ def test_a_sentence_runs_on_past_headers_and_footers(page_count):
     assert writer.read().text.split() == " ".join(lines).split()
 
 
+def test_a_running_head_may_change_but_for_one_part():
+    writer = Writer()
+    for title in ("Tides", "Bees", "Boats", "Nets", "Ropes"):
+        writer.at(72, 810, title, font="Helvetica-Bold")
+        writer.at(400, 810, "The Harbour Book", font="Helvetica-Bold")
+        writer.line(f"All about {title.lower()}.")
+        writer.new_page()
+    assert "Harbour" not in writer.read().text
+
+
 def test_a_heading_that_often_opens_a_page_is_no_running_head():
     writer = Writer()
     for page in range(14):

@@ -108,7 +108,9 @@ def test_composed_and_decomposed_accents_match(method):
     mixed = [
         unicodedata.normalize("NFD", unit) if n % 2 == 0 else unit for n, unit in enumerate(units)
     ]
-    composed, other = (hacseg.segment(each, method=method).tree for each in (units, mixed))
+    composed, other = (
+        hacseg.segment(each, method=method, language="en").tree for each in (units, mixed)
+    )
     assert list(composed.proximities) == list(other.proximities)
 
 

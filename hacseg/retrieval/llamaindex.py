@@ -56,7 +56,7 @@ class HacsegNodeParser(NodeParser):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], **keywords: Any) -> "HacsegNodeParser":
-        """`to_dict` holds neither an IDF table nor a function, so give `idf` and `id_func` again."""
+        """`to_dict` holds no IDF table and no function, so give `idf` and `id_func` again."""
         options = {name: data[name] for name in _OPTIONS if name in data}
         parser = cls(**data["settings"] | options | keywords)
         if parser.idf_fingerprint != data["idf_fingerprint"]:

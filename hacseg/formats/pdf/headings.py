@@ -24,7 +24,7 @@ _ADMONITION = re.compile(
 )
 _EXAMPLE = re.compile(r"(?i)(example|exemple|beispiel|ejemplo|пример|例) ?[A-Z]?[\d.-]+\W+\w")
 _NO_TITLE = re.compile(r"[•◦▪●■‣∙·*–—-] |.*©")
-_CODE = re.compile(r"[=@]|\s[|>]\s|^[.$#%!–-]")
+_CODE = re.compile(r"[=@]|\s[|>]\s|^[.$#%!~–-]|^<!|^\([a-z]")
 _DATE = re.compile(r"(\w+ \d\d?,|\d\d?\.? \w+) \d{4}")
 _WORD = re.compile(r"[^\W\d_]{2}|[\u3000-\ud7ff]|[A-Z][+#]")
 _MOST_LINES, _MOST_CHARACTERS = 4, 200

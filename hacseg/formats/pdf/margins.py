@@ -23,7 +23,9 @@ def without_running_lines(pages: list[list[Line]], body: Body) -> list[list[Line
             bands[round(line.baseline), line.size].append(line)
     heights = np.sort([line.baseline for lines in pages for line in lines])
     running = {id(line) for band in bands.values() for line in _running(band, pages, heights, body)}
-    return [[line for line in lines if id(line) not in running] for lines in pages]
+    kept = ([line for line in lines if id(line) not in running] for lines in pages)
+    # Front matter is numbered in a way of its own, and has blank pages.
+    return [[] if len(lines) == 1 and _ROMAN.fullmatch(lines[0].text) else lines for lines in kept]
 
 
 def _outer_lines(lines: list[Line], body: Body) -> list[Line]:
@@ -77,7 +79,8 @@ def _signs(line: Line) -> set[str | int]:
     """What would recur from page to page: the words, or how far a number is from the page's."""
     numbers = [int(first or last) for first, last in _OUTER_NUMBERS.findall(line.text)]
     words = "0" if _ROMAN.fullmatch(line.text) else _DIGITS.sub("0", line.text)
-    return {words, *(number - line.page for number in numbers)}
+    parts = (cell.text for cell in line.cells if len(cell.text) > 8)
+    return {words, *parts, *(number - line.page for number in numbers)}
 
 
 def _is_page_number(line: Line, pages: list[list[Line]]) -> bool:

@@ -25,7 +25,7 @@ _BOLD = re.compile(
 )
 _MONOSPACED = re.compile(
     r"(?i:mono(?!type)|courier|consol|typewriter|menlo|code|nimbusmon|lucidacons)"
-    r"|^(CM|SF|EC|TC)(SL|I|V)?TT|^(t1|t)?xtt"
+    r"|^(CM|SF|EC|TC)(SL|I|V)?TT|^(t1|t)?xb?tt"
 )
 _FIXED_PITCH, _FORCE_BOLD = 1, 1 << 18
 

@@ -102,6 +102,8 @@ def _read(
     is_stroked = is_backwards = after_line_end = False
     for index in range(len(spans)):
         code = _call(api.FPDFText_GetUnicode, page, index) & 0xFFFFFFFF
+        if 0x1B <= code <= 0x1F:  # TeX's bitmap fonts have ligatures here, and name no characters
+            code += 0xFB00 - 0x1B
         if code <= 0x20 and code != 2:  # 2 is PDFium's mark for a hyphen at a line's end
             after_line_end |= code == 0x0A
             if length and codes[length - 1] != 0x20:

@@ -9,8 +9,17 @@ from hacseg.formats.pdf.spans import WIDE_SPACE
 _WIDE = chr(WIDE_SPACE)
 _LETTER_SPACED = re.compile(rf"\n[^\W\da-z_](?:[ {_WIDE}][^\W\da-z_]){{4,}}(?=\n)")
 # TeX's oldest fonts draw an accent and then its letter.
-_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "ˇ": "\u030c", "¸": "\u0327"}
-_DRAWN_APART = re.compile("[ﬀ-ﬆ¨´ˆˇ¸](?:(?<=[ﬀ-ﬆ])|(?<=[¨´ˆ])[aeiouıAEIOU]|(?<=[ˇ¸])[cszrCSZR])")
+_ACCENTS = {
+    "¨": "\u0308",
+    "´": "\u0301",
+    "ˆ": "\u0302",
+    "ˇ": "\u030c",
+    "¸": "\u0327",
+    "˜": "\u0303",
+}
+_DRAWN_APART = re.compile(
+    "[ﬀ-ﬆ¨´ˆˇ¸˜](?:(?<=[ﬀ-ﬆ])|(?<=[¨´ˆ])[aeiouıAEIOU]|(?<=[ˇ¸])[cszrCSZR]|(?<=\\w˜)[anoANO])"
+)
 
 
 def respelled(lines: list[str]) -> list[str]:
