@@ -8,11 +8,14 @@ from the package wordfreq. Function words come from the package stopwordsiso.
 """
 
 import argparse
+import gzip
 import unicodedata
 from collections import Counter
 from functools import cache
+from importlib import resources
 from pathlib import Path
 
+import msgpack
 import numpy as np
 import pyarrow as pa
 from stopwordsiso import stopwords
@@ -58,7 +61,8 @@ def counted_table(files: list[Path], language: str) -> pa.Table:
 
 def estimated_table(language: str) -> pa.Table:
     """Document counts as if words were scattered at random."""
-    words, shares = zip(*sorted(_shares(language).most_common(_ESTIMATED_WORDS)), strict=True)
+    size = _ESTIMATED_WORDS * (2 if language == "zh" else 1)  # simplified and traditional
+    words, shares = zip(*sorted(_shares(language).most_common(size)), strict=True)
     counts = np.ceil(_DOCUMENTS * -np.expm1(-_WORDS_PER_DOCUMENT * np.array(shares)))
     columns = {
         "word": words,
@@ -85,7 +89,8 @@ def detector_table() -> pa.Table:
     seen: set[str] = set()
     keys = [np.zeros(0, np.uint64)] * SCRIPTS
     for word in words:
-        spellings = sorted({word, word.capitalize(), word.upper()} - seen)
+        cases = {word, word.capitalize(), word.upper()}
+        spellings = sorted({*cases, *(unicodedata.normalize("NFD", each) for each in cases)} - seen)
         seen.update(spellings)
         keys.append(hash_strings(text_array(spellings)))
     flat = pa.array(np.round(scores * SCORE_UNIT).astype(np.int8).ravel())
@@ -106,6 +111,9 @@ def _script_shares(shares: Counter[str]) -> np.ndarray:
     for first, end in ((0x3400, 0xA000), (0xAC00, 0xD800)):  # Han and Hangul span many blocks
         blocks = slice(first // SCRIPT_SIZE, end // SCRIPT_SIZE)
         scripts[blocks] = scripts[blocks].sum()
+    scripts[0x1100 // SCRIPT_SIZE : 0x1200 // SCRIPT_SIZE] = scripts[
+        0xAC00 // SCRIPT_SIZE
+    ]  # in parts
     # Languages that share their main script tie, and their words decide.
     return np.where(scripts > 0.002, np.minimum(scripts, 0.5), 0)
 
@@ -120,6 +128,8 @@ def _shares(language: str) -> Counter[str]:
     listed = get_frequency_dict(_WORDFREQ_CODES.get(language, language), "small")
     if language == "sr":
         listed = {_in_cyrillic(word): share for word, share in listed.items()}
+    if language == "zh":
+        listed = listed | {_in_traditional(word): share for word, share in listed.items()}
     texts = strings_of(text_array(list(listed)))
     words = find_words(texts)
     shares: Counter[str] = Counter()
@@ -141,8 +151,23 @@ def _in_cyrillic(serbian: str) -> str:
     return serbian.replace("lj", "љ").replace("nj", "њ").replace("dž", "џ").translate(letters)
 
 
+def _in_traditional(chinese: str) -> str:
+    return chinese.translate(_traditional_letters())
+
+
+@cache
+def _traditional_letters() -> dict[int, str]:
+    """Each simplified letter's first traditional form in Big5, which lists common ones first."""
+    path = resources.files("wordfreq") / "data" / "_chinese_mapping.msgpack.gz"
+    simplified = msgpack.unpackb(gzip.decompress(path.read_bytes()), strict_map_key=False)
+    pairs = [(chr(code).encode("big5", "ignore"), code, new) for code, new in simplified.items()]
+    return {ord(new): chr(code) for big5, code, new in sorted(pairs, reverse=True) if big5}
+
+
 def _with_function_words(table: pa.Table, language: str, documents: int) -> pa.Table:
     listed = set(map(_in_cyrillic, stopwords("hr"))) if language == "sr" else stopwords(language)
+    if language == "zh":
+        listed = listed | set(map(_in_traditional, listed))
     shares = _shares(language)
     words = table["word"].to_pylist()
     is_function = [word in listed or shares[word] >= _ALWAYS_FUNCTION for word in words]

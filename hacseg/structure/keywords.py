@@ -1,65 +1,134 @@
-"""Each section's keywords: good names that it uses early and often, and other sections less."""
+"""Each section's keywords: good names that it uses early and often.
 
-from typing import Any
+Nothing outside a section is read, so that an edit elsewhere cannot change them.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
-from hacseg.structure.outline import Sections
+from hacseg.compiled import in_place
+from hacseg.structure.wording import Wording
 from hacseg.text.analysis import Analysis
+from hacseg.text.title_model import TitleModel
 
 KEYWORDS = 5
+WORDS_READ = 600  # of each section
+SIZE_BUCKETS, MOST_COUNTED = 8, 15
+_SIZE_EDGES = np.array([25, 50, 90, 150, 250, 400, WORDS_READ])
+_CODE_FACTOR = 0.01  # words in code blocks are a last resort
 
-_LAST = 1023
-_EARLINESS = ((np.arange(_LAST + 1) + 3) ** -0.6).astype(np.float32)  # by words into the section
-_DISTINCTION = ((np.arange(_LAST + 1) + 1) ** -0.25).astype(np.float32)  # by count in the document
+
+class Bags(NamedTuple):
+    """Section `s` has the distinct terms `offsets[s]:offsets[s + 1]`."""
+
+    offsets: np.ndarray
+    words: np.ndarray  # the term's first word in the section
+    counts: np.ndarray
 
 
-@kernel
-def find_keywords(sections: Sections, analysis: Analysis) -> np.ndarray:
-    """Shape (sections, KEYWORDS): the first word of each of the best terms, or -1."""
-    entries, term_counts = analysis.entries, analysis.terms.counts
-    keywords = np.full((len(sections.levels), KEYWORDS), -1, np.int32)
-    counts, firsts = np.zeros(len(term_counts), np.int32), np.empty(len(term_counts) + 1, np.int32)
-    scores = np.empty(len(term_counts), np.float32)
-    score_bits = scores.view(np.int32)
-    for section in range(len(keywords)):
-        first_unit, distinct = sections.start_units[section], np.uint64(0)
-        start, end = entries.offsets[first_unit], entries.offsets[sections.end_units[section]]
-        for entry in range(np.uint64(start), np.uint64(end)):
-            term = np.uint64(entries.terms[entry])
-            firsts[distinct] = entry
-            distinct += np.uint64(counts[term] == 0)
-            counts[term] += entries.counts[entry]
-        for index in range(distinct):
-            first = np.uint64(firsts[index])
-            term, word = np.uint64(entries.terms[first]), entries.words[first]
-            scores[index] = (
-                np.float32(counts[term])
-                * analysis.spellings.naming_weights[
-                    np.uint64(analysis.word_spellings[np.uint64(word)])
-                ]
-                * _EARLINESS[np.uint64(min(word - analysis.units.words[first_unit], _LAST))]
-                * _DISTINCTION[np.uint64(min(term_counts[term], _LAST))]
-            )
-            counts[term] = 0
-        for place in range(KEYWORDS):
-            best = _take_best(score_bits, distinct)
-            if best >= 0:
-                keywords[section, place] = entries.words[firsts[best]]
+class Keywords(NamedTuple):
+    """Shape (sections, KEYWORDS), best first."""
+
+    words: np.ndarray  # the term's first word in the section, or -1
+    odds: np.ndarray  # that an author's heading would hold it
+
+
+def size_buckets(firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return _SIZE_EDGES.searchsorted(ends - firsts, "right")
+
+
+def count_section_terms(wording: Wording, firsts: np.ndarray, ends: np.ndarray) -> Bags:
+    """The terms among each section's words `firsts[s]:ends[s]`."""
+    capacity = int((ends - firsts).sum()) + 1
+    bags = Bags(np.zeros(len(firsts) + 1, np.int64), *np.empty((2, capacity), np.int32))
+    counts = np.zeros(2 * wording.term_count + 1, np.int32)
+    _count(wording.terms, firsts, ends, counts, *bags)
+    return bags
+
+
+def find_keywords(
+    analysis: Analysis,
+    wording: Wording,
+    bags: Bags,
+    firsts: np.ndarray,
+    sizes: np.ndarray,
+    model: TitleModel,
+) -> Keywords:
+    shape = (len(firsts), KEYWORDS)
+    keywords = Keywords(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
+    _rank(
+        *bags,
+        firsts,
+        sizes,
+        wording.terms,
+        wording.term_count,
+        analysis.word_spellings,
+        analysis.spellings.naming_weights,
+        model.position_factors,
+        model.count_factors,
+        *keywords,
+    )
     return keywords
 
 
-@inlined
-def _take_best(scores: np.ndarray, count: int) -> int:
-    """Zero the first highest score and give its index, or -1 if all are zero.
+@in_place
+def _count(
+    terms: np.ndarray,
+    firsts: np.ndarray,
+    ends: np.ndarray,
+    counts: np.ndarray,
+    offsets: np.ndarray,
+    bag_words: np.ndarray,
+    bag_counts: np.ndarray,
+) -> None:
+    """`counts` has a place for each term, after one for -1. Writes are unconditional, for speed."""
+    size, counts[0] = np.uint64(0), 1
+    for section in range(len(firsts)):
+        start = size
+        for word in range(np.uint64(firsts[section]), np.uint64(ends[section])):
+            place = np.uint64(terms[word] + 1)
+            bag_words[size] = word
+            size += np.uint64(counts[place] == 0)
+            counts[place] = min(counts[place] + 1, MOST_COUNTED)
+        for entry in range(start, size):
+            place = np.uint64(terms[np.uint64(bag_words[entry])] + 1)
+            bag_counts[entry], counts[place] = counts[place], 0
+        offsets[section + 1] = size
 
-    Positive floats order as their bits do, and a maximum of integers vectorizes.
-    """
-    best: Any = 0
-    for index in range(count):
-        best = max(best, np.int64(scores[index]) << 32 | (0xFFFFFFFF - np.int64(index)))
-    if not best >> 32:
-        return -1
-    scores[0xFFFFFFFF - (best & 0xFFFFFFFF)] = 0
-    return 0xFFFFFFFF - (best & 0xFFFFFFFF)
+
+@in_place
+def _rank(
+    offsets: np.ndarray,
+    bag_words: np.ndarray,
+    bag_counts: np.ndarray,
+    firsts: np.ndarray,
+    sizes: np.ndarray,
+    terms: np.ndarray,
+    term_count: int,
+    word_spellings: np.ndarray,
+    naming_weights: np.ndarray,
+    position_factors: np.ndarray,
+    count_factors: np.ndarray,
+    best_words: np.ndarray,
+    best_odds: np.ndarray,
+) -> None:
+    """Keep each section's best terms in order, by insertion."""
+    for section in range(len(firsts)):
+        first, size, lowest = firsts[section], np.uint64(sizes[section]), np.float32(0)
+        for entry in range(np.uint64(offsets[section]), np.uint64(offsets[section + 1])):
+            word = bag_words[entry]
+            odds = (
+                naming_weights[np.uint64(word_spellings[np.uint64(word)])]
+                * position_factors[np.uint64(word - first)]
+                * count_factors[size, np.uint64(bag_counts[entry])]
+                * np.float32(1 if terms[np.uint64(word)] < term_count else _CODE_FACTOR)
+            )
+            if odds > lowest:
+                place = KEYWORDS - 1
+                while place and odds > best_odds[section, place - 1]:
+                    best_odds[section, place] = best_odds[section, place - 1]
+                    best_words[section, place] = best_words[section, place - 1]
+                    place -= 1
+                best_odds[section, place], best_words[section, place] = odds, word
+                lowest = best_odds[section, KEYWORDS - 1]

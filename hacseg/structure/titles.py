@@ -1,4 +1,8 @@
-"""A title for every section: the author's, or a phrase that no sibling or parent has taken."""
+"""A title for every section: the author's, a stock heading, or the section's best phrase.
+
+A title depends only on its own top-level section and on the document's title. An edit therefore
+renames nothing far away, and two top-level sections may have the same title.
+"""
 
 from typing import NamedTuple
 
@@ -6,10 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hacseg.compiled import in_place, inlined, kernel
-from hacseg.structure.keywords import KEYWORDS, find_keywords
+from hacseg.structure.keywords import (
+    WORDS_READ,
+    count_section_terms,
+    find_keywords,
+    size_buckets,
+)
 from hacseg.structure.outline import Sections
-from hacseg.structure.phrases import Wording, best_phrase, occurrence_scratch
+from hacseg.structure.phrases import find_phrases
+from hacseg.structure.stock_headings import FRONT_MATTER, best_stock_headings, situations_of
+from hacseg.structure.title_choice import INFERRED, Options, choose_titles
+from hacseg.structure.wording import Wording, read_wording, without_markup
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import (
     Strings,
@@ -17,168 +28,180 @@ from hacseg.text.buffers import (
     list_array,
     number_array,
     offsets_of,
+    sizes_of,
     string_array,
+    string_offsets,
     strings_of,
+    text_array,
 )
-from hacseg.text.characters import decode, skip_space
-from hacseg.text.hashing import claim, empty_slots, mix
-from hacseg.text.units import Units
+from hacseg.text.document import BlockKind
+from hacseg.text.languages import ENGLISH, TURKISH
+from hacseg.text.tags import ARTICLE, AUXILIARY, FINITE, OBLIQUE, SUBJECT, TO
+from hacseg.text.title_model import title_model
 
-_OPENING_CHARACTERS = 30  # of a section with no usable word
+LONGEST_TITLE = 300  # characters; a title is repeated in the heading path of all below it
+_OPENING_BYTES, _OPENING_CHARACTERS = 2000, 30  # of a section with no usable word
+_FRONT_MATTER_WORDS, _FRONT_MATTER_GRAMMAR = 200, 0.1  # the most words, and share of these:
+_GRAMMAR = [ARTICLE, SUBJECT, TO, AUXILIARY, FINITE]
+_LAST_RESORTS = ("Untitled", "Continued", "Further text")
 
 
-class _Choices(NamedTuple):
-    """Per section: the title's bytes, and whether it needs a number to be distinct."""
+class Windows(NamedTuple):
+    """Per section: the words that are read, and its size and place."""
 
-    starts: np.ndarray
+    firsts: np.ndarray
     ends: np.ndarray
-    is_repeated: np.ndarray
-    keys: np.ndarray
+    sizes: np.ndarray
+    situations: np.ndarray
+    documents: np.ndarray
 
 
 def name_sections(
     analysis: Analysis, sections: Sections, blocks: pa.ListArray, document_titles: pa.StringArray
 ) -> tuple[pa.StringArray, pa.ListArray]:
     """Each section's title and keywords. `blocks` is the input column, with authors' titles."""
-    words, terms, data = analysis.words, analysis.terms, analysis.texts.data
-    keywords = find_keywords(sections, analysis)
-    size = len(sections.levels)
-    choices = _Choices(*(np.zeros(size, kind) for kind in (np.int32, np.int32, bool, np.uint64)))
-    is_author = sections.heading_blocks >= 0
-    if is_author.any():
-        written = _tidied(blocks.flatten().field("title").take(sections.heading_blocks[is_author]))
-        choices.keys[is_author] = _title_keys(strings_of(written))
-    wording = Wording(
-        data, words, terms.of_words, analysis.word_spellings, analysis.spellings, terms.idf
+    model, wording = title_model(analysis.language), read_wording(analysis)
+    firsts, ends, sizes, situations, documents = section_windows(analysis, sections)
+    bags = count_section_terms(wording, firsts, ends)
+    keywords = find_keywords(analysis, wording, bags, firsts, sizes, model)
+    is_inferred = sections.heading_blocks == INFERRED
+    inferred = is_inferred.nonzero()[0]
+    searched = np.where(is_inferred, ends, firsts)
+    known_phrases = model.heading_words.phrases
+    headings, scores = best_stock_headings(
+        analysis, bags, firsts, situations, inferred, model.stock
     )
-    _choose(
-        choices,
-        sections,
-        analysis.units,
-        keywords,
-        wording,
-        empty_slots(size),
-        occurrence_scratch(),
+    if analysis.language == ENGLISH:
+        front_matter = _front_matter(wording, sections, firsts, ends)
+        headings[front_matter], scores[front_matter] = FRONT_MATTER, np.inf
+    phrases = find_phrases(analysis, wording, keywords, firsts, searched, sizes, known_phrases)
+    is_noun = wording.classes[keywords.words] <= OBLIQUE if len(wording.classes) else False
+    options = Options(headings, scores, phrases, np.where(is_noun, keywords.words, -1))
+    given = _given_titles(sections, blocks, document_titles)
+    chosen = choose_titles(analysis, sections, documents, options, given, model)
+    titles = _finished(chosen, inferred, analysis, sections, document_titles)
+    return titles, _spelled(analysis, keywords.words)
+
+
+def section_windows(analysis: Analysis, sections: Sections) -> Windows:
+    units, blocks = analysis.units, analysis.blocks
+    firsts, ends = units.words[sections.start_units], units.words[sections.end_units]
+    if len(blocks.kinds) and (is_heading := blocks.kinds == BlockKind.HEADING).any():
+        # A heading is part of the unit after it, but says nothing of an inferred section there.
+        heading_units = units.starts.searchsorted(blocks.starts[is_heading], "right") - 1
+        bodies = units.words.copy()
+        bodies[heading_units] = analysis.words.starts.searchsorted(blocks.ends[is_heading])
+        after_headings = np.minimum(bodies[sections.start_units], ends)
+        firsts = np.where(sections.heading_blocks == INFERRED, after_headings, firsts)
+    ends = np.minimum(ends, firsts + WORDS_READ)
+    documents = np.arange(len(units.offsets) - 1).repeat(sizes_of(sections.offsets))
+    sizes = size_buckets(firsts, ends)
+    opens = sections.start_units == units.offsets[documents]
+    return Windows(
+        firsts, ends, sizes, situations_of(sizes, sections.parents >= 0, opens), documents
     )
-    titles = string_array(gather(data, choices.starts, choices.ends))
-    if choices.is_repeated.any():
-        titles = _numbered(titles, choices.is_repeated, sections)
-    if is_author.any():
-        titles = pc.replace_with_mask(titles, is_author, written)
-    is_keyword = keywords >= 0
-    chosen = keywords[is_keyword]
-    spelled = string_array(gather(data, words.starts[chosen], words.ends[chosen]))
-    return titles, list_array(spelled, offsets_of(is_keyword.sum(axis=1)))
 
 
-def _tidied(titles: pa.StringArray) -> pa.StringArray:
-    spaced = pc.replace_substring_regex(titles.fill_null(""), r"[\x00-\x20]+", " ")
-    return pc.utf8_trim_whitespace(spaced)
+def tidied(titles: pa.StringArray) -> pa.StringArray:
+    """Each title on one line, and cut at a word if it is too long."""
+    titles = titles.fill_null("") if titles.null_count else titles
+    titles = pc.utf8_trim_whitespace(pc.replace_substring_regex(titles, r"[\x00-\x20]+", " "))
+    if sizes_of(string_offsets(titles)).max(initial=0) <= LONGEST_TITLE:
+        return titles
+    return text_array(
+        [
+            title if len(title) <= LONGEST_TITLE else _cut(title, LONGEST_TITLE - 1) + "…"
+            for title in titles.to_pylist()
+        ]
+    )
 
 
-def _numbered(
-    titles: pa.StringArray, is_repeated: np.ndarray, sections: Sections
-) -> pa.StringArray:
-    """Add the section's place in its document to the titles that need it."""
-    repeated = np.flatnonzero(is_repeated)
-    first = sections.offsets[np.searchsorted(sections.offsets, repeated, side="right") - 1]
-    places = number_array(repeated - first + 1).cast(pa.string())
-    numbered = pc.binary_join_element_wise(titles.take(repeated), " (", places, ")", "")
-    return pc.replace_with_mask(titles, is_repeated, pc.utf8_ltrim_whitespace(numbered))
+def first_free(titles: list[str], taken: list[str | None]) -> str:
+    """The first title that is neither empty nor taken, or else a placeholder."""
+    folded = {(title or "").casefold() for title in [None, *taken]}
+    return next((x for x in [*titles, *_LAST_RESORTS] if x.casefold() not in folded), "…")
 
 
-@kernel
-def _choose(
-    choices: _Choices,
+def _cut(text: str, size: int) -> str:
+    """At most `size` characters, ending with a whole word unless that would lose half of them."""
+    words = text[: size + 1].rpartition(" ")[0]
+    return words if len(text) > size and len(words) > size // 2 else text[:size]
+
+
+def _front_matter(
+    wording: Wording, sections: Sections, firsts: np.ndarray, ends: np.ndarray
+) -> list[int]:
+    """Title pages and mastheads: a few words, hardly in sentences, before the first heading."""
+    openers = sections.offsets[:-1][sizes_of(sections.offsets) > 1]
+    is_short = ends[openers] - firsts[openers] <= _FRONT_MATTER_WORDS
+    blocks = sections.heading_blocks
+    return [
+        section
+        for section in openers[
+            is_short & (blocks[openers] == INFERRED) & (blocks[openers + 1] >= 0)
+        ]
+        if np.count_nonzero(np.isin(wording.classes[firsts[section] : ends[section]], _GRAMMAR))
+        <= _FRONT_MATTER_GRAMMAR * (ends[section] - firsts[section])
+    ]
+
+
+def _given_titles(
+    sections: Sections, blocks: pa.ListArray, document_titles: pa.StringArray
+) -> Strings:
+    """The documents' titles, then those of the authors' sections."""
+    headings = sections.heading_blocks[sections.heading_blocks >= 0]
+    if not len(headings):
+        return strings_of(document_titles)
+    written = tidied(blocks.flatten().field("title").take(number_array(headings)))
+    return strings_of(pa.concat_arrays([document_titles, written]))
+
+
+def _finished(
+    chosen: Strings,
+    inferred: np.ndarray,
+    analysis: Analysis,
     sections: Sections,
-    units: Units,
-    keywords: np.ndarray,
-    wording: Wording,
-    taken: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
-    """Fill in the inferred sections' titles. `taken` is a set of (family, title) keys."""
-    families = _families(sections)
-    for section in range(len(families)):
-        if sections.heading_blocks[section] >= 0:
-            claim(taken, mix(choices.keys[section], families[section]))
-    # Per term, the last section named after it: relatives would rather be about different things.
-    named = np.full(len(wording.term_idf), -1, np.int32)
-    for section in range(len(families)):
-        if sections.heading_blocks[section] >= 0:
-            continue
-        parent, family = sections.parents[section], families[section]
-        first_unit, end_unit = sections.start_units[section], sections.end_units[section]
-        is_distinct = False
-        for attempt in range(2 * KEYWORDS):
-            keyword = np.int64(keywords[section, attempt % KEYWORDS])
-            if keyword < 0 or is_distinct:
-                continue
-            other = named[wording.word_terms[keyword]]
-            is_related = other >= 0 and (other == parent or families[other] == family)
-            if is_related == (attempt >= KEYWORDS):
-                start, end = best_phrase(wording, keyword, units, first_unit, end_unit, scratch)
-                is_distinct = _offer(choices, section, parent, wording.data, start, end)
-                is_distinct = is_distinct and claim(taken, mix(choices.keys[section], family))
-                named[wording.word_terms[keyword]] = section
-        if keywords[section, 0] < 0:
-            start, end = _opening(wording.data, units, first_unit)
-            is_distinct = _offer(choices, section, parent, wording.data, start, end) and start < end
-            is_distinct = is_distinct and claim(taken, mix(choices.keys[section], family))
-        choices.is_repeated[section] = not is_distinct
+    document_titles: pa.StringArray,
+) -> pa.StringArray:
+    """Do what the kernel leaves: capitals beyond ASCII, and sections with no usable word."""
+    starts, language = chosen.offsets[inferred], analysis.language
+    is_empty = chosen.offsets[inferred + 1] == starts
+    unfinished = inferred[is_empty | (chosen.data[starts] >= 0x80) | (language == TURKISH)]
+    if not len(unfinished):
+        return string_array(chosen)
+    titles = string_array(chosen).to_pylist()
+    children: dict[int, list[int]] = {}
+    for section, parent in enumerate(sections.parents.tolist() if is_empty.any() else ()):
+        children.setdefault(parent, []).append(section)
+    for section in unfinished.tolist():
+        if not titles[section]:
+            document = sections.offsets.searchsorted(section, "right") - 1
+            family = [*children.get(section, ()), sections.parents[section]]
+            taken = [document_titles[document].as_py(), *(titles[x] for x in family if x >= 0)]
+            titles[section] = first_free([_opening(analysis, sections, section)], taken)
+        titles[section] = _capitalized(titles[section], language)
+    return text_array(titles)
 
 
-@kernel
-def _families(sections: Sections) -> np.ndarray:
-    """Per section, a key that only its siblings share."""
-    families = np.empty(len(sections.levels), np.uint64)
-    for document in range(len(sections.offsets) - 1):
-        for section in range(sections.offsets[document], sections.offsets[document + 1]):
-            parent = sections.parents[section]
-            families[section] = 2 * parent if parent >= 0 else 2 * document + 1
-    return families
+def _opening(analysis: Analysis, sections: Sections, section: int) -> str:
+    """The first few words of a section."""
+    start, end = analysis.units.starts[[sections.start_units[section], sections.end_units[section]]]
+    data = analysis.texts.data[start : min(end, start + _OPENING_BYTES)].tobytes()
+    text = without_markup(data).decode(errors="ignore")
+    visible = " ".join("".join(x if x.isprintable() else " " for x in text[:200]).split())
+    return _cut(visible.lstrip("#>*`~-=|_ "), _OPENING_CHARACTERS).rstrip(" ,;:")
 
 
-@inlined
-def _offer(
-    choices: _Choices, section: int, parent: int, data: np.ndarray, start: int, end: int
-) -> bool:
-    """Make a span the section's title for now, and say whether it differs from the parent's."""
-    choices.starts[section], choices.ends[section] = start, end
-    choices.keys[section] = _title_key(data, np.int64(start), np.int64(end))
-    return parent < 0 or choices.keys[section] != choices.keys[parent]
+def _capitalized(title: str, language: str) -> str:
+    if title[1:2].isupper():  # as in "iPhone" or "μM"
+        return title
+    initial = "İ" if language == TURKISH and title[:1] == "i" else title[:1].title()
+    return initial + title[1:]
 
 
-@inlined
-def _opening(data: np.ndarray, units: Units, unit: int) -> tuple[int, int]:
-    """The first few characters of a unit's first line."""
-    limit = np.int64(units.starts[unit + 1])
-    start = end = position = skip_space(data, np.int64(units.starts[unit]), limit)[0]
-    for _ in range(_OPENING_CHARACTERS):
-        if position >= limit or data[position] < 0x20:
-            break
-        code, position = decode(data, position)
-        end = position if code > 0x20 else end
-    return start, end
-
-
-@in_place
-def _title_key(data: np.ndarray, start: int, end: int) -> np.uint64:
-    """A key that ignores case, by dropping the bit that marks it in Latin, Greek and Cyrillic."""
-    key, position = np.uint64(0), start
-    while position < end:
-        code, position = decode(data, position)
-        key = key * np.uint64(0x100000001B3) + np.uint64(
-            code & 0x1F if 0x410 <= code < 0x450 else code | 0x20
-        )
-    return mix(key, np.uint64(1))
-
-
-@kernel
-def _title_keys(titles: Strings) -> np.ndarray:
-    keys = np.empty(len(titles.offsets) - 1, np.uint64)
-    for title in range(len(keys)):
-        keys[title] = _title_key(
-            titles.data, np.int64(titles.offsets[title]), np.int64(titles.offsets[title + 1])
-        )
-    return keys
+def _spelled(analysis: Analysis, keywords: np.ndarray) -> pa.ListArray:
+    is_keyword = keywords >= 0
+    chosen, words = keywords[is_keyword], analysis.words
+    ends = words.ends[chosen] - analysis.spellings.endings[analysis.word_spellings[chosen]]
+    spelled = string_array(gather(analysis.texts.data, words.starts[chosen], ends))
+    return list_array(spelled, offsets_of(is_keyword.sum(axis=1)))

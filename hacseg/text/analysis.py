@@ -27,6 +27,7 @@ _vocabularies: WeakKeyDictionary[Idf, tuple[Any, dict[tuple, Vocabulary]]] = Wea
 _NO_WORDS = KeyTable()
 _vocabulary_lock = threading.Lock()
 hold_during_fork(_vocabulary_lock)
+_scratch = threading.local()
 
 
 class Analysis(NamedTuple):
@@ -41,6 +42,7 @@ class Analysis(NamedTuple):
     entries: Entries
     word_spellings: np.ndarray  # per word, a row of `spellings`
     spellings: Spellings
+    language: str
 
 
 def analyse(
@@ -62,19 +64,17 @@ def analyse(
         starts = byte_positions(texts.data, texts.offsets, unit, offsets)
         units, kinds = units_at(texts, words, starts, offsets), np.zeros(1, np.int64)
     in_context = tagger is not None and language == ENGLISH
-    with _vocabulary_lock:
-        vocabulary = _vocabulary(idf, language, not in_context, model_words or _NO_WORDS)
-        try:
-            word_spellings = vocabulary.identify(texts, words)
-        except BaseException:  # an interrupt would leave spellings numbered but not described
-            del _vocabularies[idf]
-            raise
-        stems = looked_up(vocabulary.spellings.stems, word_spellings)
-        if in_context:
-            stems[~open_in_context(tagger, texts, words, units)] = -1
-        terms, entries = count_terms(stems, units, vocabulary.stem_idf, vocabulary.stem_scratch)
+    word_spellings, spellings, stem_idf = _identify(
+        texts, words, idf, language, not in_context, model_words or _NO_WORDS
+    )
+    stems = looked_up(spellings.stems, word_spellings)
+    if in_context:
+        stems[~open_in_context(tagger, texts, words, units)] = -1
+    if len(getattr(_scratch, "stems", ())) < len(stem_idf):
+        _scratch.stems = np.full(len(stem_idf), -1, np.int32)
+    terms, entries = count_terms(stems, units, stem_idf, _scratch.stems)
     return Analysis(
-        texts, blocks, words, units, kinds, terms, entries, word_spellings, vocabulary.spellings
+        texts, blocks, words, units, kinds, terms, entries, word_spellings, spellings, language
     )
 
 
@@ -105,6 +105,24 @@ def excerpts(analysis: Analysis, pieces: Iterable[np.ndarray]) -> Iterator[Analy
             entries=entries,
             word_spellings=analysis.word_spellings[first:last],
         )
+
+
+def _identify(
+    texts: Strings, words: Words, idf: Idf, *reading: Any
+) -> tuple[np.ndarray, Spellings, np.ndarray]:
+    """Each word's spelling, the spellings, and their stems' IDF. Only new ones need the lock."""
+    with _vocabulary_lock:
+        vocabulary = _vocabulary(idf, *reading)
+    numbers = vocabulary.known_numbers(texts, words)
+    with _vocabulary_lock:
+        if vocabulary is not (current := _vocabulary(idf, *reading)):  # replaced by another thread
+            vocabulary, numbers = current, current.known_numbers(texts, words)
+        try:
+            vocabulary.add_missing(texts, words, numbers)
+        except BaseException:  # an interrupt would leave spellings numbered but not described
+            del _vocabularies[idf]
+            raise
+        return numbers, vocabulary.spellings, vocabulary.stem_idf
 
 
 def _vocabulary(idf: Idf, *reading: Any) -> Vocabulary:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from hacseg.errors import SettingsError
 from hacseg.settings import Settings
-from hacseg.text.buffers import numbers_of, string_offsets, strings_of, text_array
+from hacseg.text.buffers import numbers_of, sizes_of, string_offsets, strings_of, text_array
 from hacseg.text.characters import blank_strings
 from hacseg.text.detection import detect_languages
 from hacseg.text.document import INPUT_SCHEMA
@@ -16,6 +16,10 @@ from hacseg.text.languages import AUTO, language_code
 REJECTS_SCHEMA = pa.schema([(name, pa.string()) for name in ("source", "doc_id", "reason")])
 _INPUT_TYPES = {field.name: field.type for field in INPUT_SCHEMA}
 _SLICE_BYTES = 1_250_000  # small enough for the processor's caches
+# A document's id and metadata are repeated in every one of its sections and chunks.
+MOST_ID_BYTES, MOST_METADATA_BYTES = 4096, 100_000
+_MOST_REPEATED_BYTES = 1 << 30  # half of what an Arrow array holds
+_SMALL_SECTION = 100  # bytes
 
 
 def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -30,7 +34,7 @@ def conformed(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch, pa.RecordBatch]:
     """Of a conformed batch: the rows to segment, each with its language's code, and the rejects."""
-    reasons = _text_problems(batch["text"], settings)
+    reasons = _size_problems(batch, settings) | _text_problems(batch["text"], settings)
     languages = _languages(batch, settings, reasons)
     if batch["reason"].null_count < len(batch):
         reasons |= {row: why for row, why in enumerate(batch["reason"].to_pylist()) if why}
@@ -39,6 +43,8 @@ def screened(batch: pa.RecordBatch, settings: Settings) -> tuple[pa.RecordBatch,
         return batch, batch.select(REJECTS_SCHEMA.names).slice(0, 0)
     rows = sorted(reasons)
     rejected = batch.select(["source", "doc_id"]).take(rows)
+    ids = [name and name[:MOST_ID_BYTES] for name in rejected["doc_id"].to_pylist()]
+    rejected = rejected.set_column(1, "doc_id", pa.array(ids, pa.string()))
     rejects = rejected.append_column("reason", pa.array([reasons[row] for row in rows]))
     return batch.take(np.setdiff1d(np.arange(len(batch)), rows)), rejects
 
@@ -52,8 +58,13 @@ def by_language(batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
 
 
 def slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    """Consecutive rows with about a megabyte of text, or one longer document."""
-    offsets, start = string_offsets(batch["text"]), 0
+    """Consecutive rows with about a megabyte of text, or one longer document.
+
+    Ids and metadata count as often as they are likely to be repeated.
+    """
+    sizes = sizes_of(string_offsets(batch["text"])).astype(np.int64)
+    sizes += (_value_sizes(batch["doc_id"]) + _metadata_sizes(batch)) * (1 + sizes // 4096)
+    offsets, start = np.concatenate(([0], sizes.cumsum())), 0
     while start < len(batch):
         limit = int(offsets[start]) + _SLICE_BYTES
         end = max(int(np.searchsorted(offsets, limit, side="right")) - 1, start + 1)
@@ -69,6 +80,36 @@ def _cast(column: pa.Array, wanted: pa.DataType) -> pa.Array:
     ):
         return column.cast(pa.binary()).view(wanted)  # `screened` finds the invalid rows
     return column.cast(wanted)
+
+
+def _size_problems(batch: pa.RecordBatch, settings: Settings) -> dict[int, str]:
+    ids, metadata = _value_sizes(batch["doc_id"]), _metadata_sizes(batch)
+    piece = min(settings.max_chars or settings.max_tokens or _SMALL_SECTION, _SMALL_SECTION)
+    repeated = (ids + metadata) * (sizes_of(string_offsets(batch["text"])) // piece)
+    problems = {
+        "its id and metadata would take over 1 GB, repeated in each of its pieces": (
+            repeated > _MOST_REPEATED_BYTES
+        ),
+        f"its metadata takes over {MOST_METADATA_BYTES:,} bytes": metadata > MOST_METADATA_BYTES,
+        f"its id takes over {MOST_ID_BYTES:,} bytes": ids > MOST_ID_BYTES,
+    }
+    return {row: why for why, found in problems.items() for row in found.nonzero()[0].tolist()}
+
+
+def _metadata_sizes(batch: pa.RecordBatch) -> np.ndarray:
+    metadata = batch.columns[len(_INPUT_TYPES) :]
+    return sum(map(_value_sizes, metadata), np.zeros(len(batch), np.int64))
+
+
+def _value_sizes(column: pa.Array) -> np.ndarray:
+    """The bytes of each value, or 0 where its type has a fixed size."""
+    if column.type in (pa.string(), pa.binary()):
+        return sizes_of(string_offsets(column)).astype(np.int64)
+    if pa.types.is_dictionary(column.type):
+        return _value_sizes(column.dictionary_decode())
+    if pa.types.is_primitive(column.type) or pa.types.is_null(column.type):
+        return np.zeros(len(column), np.int64)
+    return np.array([column.slice(row, 1).nbytes for row in range(len(column))], np.int64)
 
 
 def _text_problems(texts: pa.StringArray, settings: Settings) -> dict[int, str]:

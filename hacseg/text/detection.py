@@ -7,7 +7,7 @@ import numpy as np
 
 from hacseg.compiled import kernel
 from hacseg.text.buffers import Strings, numbers_of, strings_of, text_array
-from hacseg.text.characters import OTHER, character_classes, decode
+from hacseg.text.characters import MARK, OTHER, character_classes, decode
 from hacseg.text.data_files import read_data_file
 from hacseg.text.hashing import KeyTable, hash_span
 from hacseg.text.languages import AUTO, language_code
@@ -87,7 +87,7 @@ def _sample(
                         keys[words] = hash_span(data, start, position)
                         words += 1
                     start, is_whole = following, True
-                elif 0xC0 <= code < SCRIPTS * SCRIPT_SIZE:
+                elif 0xC0 <= code < SCRIPTS * SCRIPT_SIZE and classes[code] != MARK:
                     for language in range(script_scores.shape[1]):
                         scores[document, language] += script_scores[code // SCRIPT_SIZE, language]
                 position = following

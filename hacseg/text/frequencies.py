@@ -1,10 +1,11 @@
 """One language's document frequencies, and equation 1 over them."""
 
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
+from hacseg.lazy import cached_property
 from hacseg.text.buffers import numbers_of
 from hacseg.text.data_files import read_data_file
 from hacseg.text.hashing import KeyTable, hash_strings
@@ -28,13 +29,6 @@ class Frequencies:
     def stem_keys(self) -> np.ndarray:
         """The key of each row's stem."""
         return hash_strings(self.table["stem"].combine_chunks())
-
-    @cached_property
-    def heading_rates(self) -> np.ndarray:
-        """How often authors name a section after each row's word; only general tables know."""
-        if "heading_rate" not in self.table.column_names:
-            return np.zeros(len(self.table))
-        return numbers_of(self.table["heading_rate"].combine_chunks())
 
     @cached_property
     def is_function_word(self) -> np.ndarray:

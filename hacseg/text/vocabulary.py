@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.text.buffers import Strings, extended
-from hacseg.text.frequencies import general_frequencies
+from hacseg.text.forms import word_forms
 from hacseg.text.hashing import KeyTable, hash_spans
 from hacseg.text.idf import Idf
-from hacseg.text.languages import ENGLISH
-from hacseg.text.naming import naming_weights
 from hacseg.text.stemming import stems_of
-from hacseg.text.tags import CLOSED, UNKNOWN, word_classes
-from hacseg.text.words import Words, normalized, spelling_lines, strings_in
+from hacseg.text.title_model import title_model
+from hacseg.text.words import Words, spelling_lines, strings_in
 
 
 class Spellings(NamedTuple):
@@ -20,10 +18,12 @@ class Spellings(NamedTuple):
 
     stems: np.ndarray  # the stem's number, or -1 for a word that the filter drops
     model_rows: np.ndarray  # the word's place among a model's, from 1, or 0
-    classes: np.ndarray  # from `tags`
     capitalized: np.ndarray
-    lengths: np.ndarray  # in letters; 0 for a lone mark
-    naming_weights: np.ndarray
+    classes: np.ndarray  # from `tags`
+    endings: np.ndarray  # the bytes that a title leaves off, such as a Korean particle's
+    stem_keys: np.ndarray
+    naming_weights: np.ndarray  # how good a name for a section it is; 0 for a function word
+    stock_rows: np.ndarray  # its stem's embedding in the stock-heading classifier
 
 
 class Vocabulary:
@@ -33,55 +33,47 @@ class Vocabulary:
         self._model_words = model_words
         self._idf, self._language, self._filtered = idf, language, filtered
         self._spelling_table, self._stem_table = KeyTable(), KeyTable()
-        types = (np.int32, np.int32, np.int8, np.bool_, np.int32, np.float32)
+        types = (np.int32, np.int32, np.bool_, np.uint8, np.uint8, np.uint64, np.float32, np.int32)
         self.spellings = Spellings(*(np.zeros(1, kind) for kind in types))
         self.stem_idf = np.zeros(1)
-        self.stem_scratch = np.zeros(1, np.int32)
 
     @property
     def size(self) -> int:
         return self._spelling_table.size
 
-    def identify(self, texts: Strings, words: Words) -> np.ndarray:
-        """The spelling number of each word."""
-        numbers, firsts = self._spelling_table.add_spans(texts.data, words.starts, words.ends)
+    def known_numbers(self, texts: Strings, words: Words) -> np.ndarray:
+        """The spelling number of most words met before, else -1. Another thread may be adding."""
+        return self._spelling_table.find_spans(texts.data, words.starts, words.ends)
+
+    def add_missing(self, texts: Strings, words: Words, numbers: np.ndarray) -> None:
+        """Complete `numbers`, and describe the spellings that are new."""
+        missed = (numbers < 0).nonzero()[0]
+        keys = hash_spans(texts.data, words.starts[missed], words.ends[missed])
+        numbers[missed], firsts = self._spelling_table.add(keys)
         if len(firsts):
-            new = self._describe(spelling_lines(texts, words, firsts))
+            new = self._describe(spelling_lines(texts, words, missed[firsts]))
             columns = zip(self.spellings, new, strict=True)
             self.spellings = Spellings(*(extended(old, self.size, more) for old, more in columns))
-        return numbers
 
     def _describe(self, lines: str) -> Spellings:
         """Works on all the new spellings at once, given a line each, with no loop in Python."""
-        lowered = normalized(lines)
-        data, offsets = strings_in(lowered)
-        keys = hash_spans(data, offsets[:-1], offsets[1:])
-        stems = self._number_stems(Strings(data, offsets), keys)
-        general = general_frequencies(self._language)
-        rows = general.rows_of(keys)
-        if self._language == ENGLISH:
-            classes = word_classes(keys)
-        else:
-            classes = np.where(general.is_function_word[rows], CLOSED, UNKNOWN).astype(np.int8)
-        letters = np.frombuffer(lines.encode("utf-32-le"), "<U1")
-        ends = (letters == "\n").nonzero()[0]
-        starts = np.append(0, ends[:-1] + 1)
-        capitalized = np.strings.isupper(letters[starts])
-        is_acronym = capitalized & np.strings.isupper(letters[ends - 1])
-        lengths = (ends - starts) * np.strings.isalpha(letters[starts])
-        rates = np.where(rows < 0, 0, general.heading_rates[rows])
-        is_filtered = self._filtered and self._language == ENGLISH
+        forms = word_forms(lines, self._language)
+        stem_keys = self._stem_keys(forms.words, forms.keys)
+        stems = self._number_stems(stem_keys)
+        model = title_model(self._language)
         return Spellings(
-            np.where(classes == CLOSED, -1, stems) if is_filtered else stems,
-            self._model_words.find(keys) + 1,
-            classes,
-            capitalized,
-            lengths,
-            naming_weights(classes, capitalized, is_acronym, lengths, self.stem_idf[stems], rates),
+            np.where(forms.is_open, stems, -1) if self._filtered else stems,
+            self._model_words.find(forms.keys) + 1,
+            forms.capitalized,
+            forms.classes,
+            forms.endings,
+            stem_keys,
+            model.naming_weights(forms, self.stem_idf[stems]),
+            model.stock_rows(stem_keys),
         )
 
-    def _number_stems(self, words: Strings, word_keys: np.ndarray) -> np.ndarray:
-        """Each word's stem number. Only words that no table knows are stemmed."""
+    def _stem_keys(self, words: Strings, word_keys: np.ndarray) -> np.ndarray:
+        """Only words that no table knows are stemmed."""
         keys = np.zeros(len(word_keys), np.uint64)
         unknown = np.arange(len(word_keys))
         for counts in self._idf.tables_of(self._language):
@@ -93,10 +85,12 @@ class Vocabulary:
             stems = stems_of(spelling_lines(words, spans, unknown).split("\n")[:-1], self._language)
             data, offsets = strings_in("\n".join(stems) + "\n")
             keys[unknown] = hash_spans(data, offsets[:-1], offsets[1:])
+        return keys
+
+    def _number_stems(self, keys: np.ndarray) -> np.ndarray:
         numbers, firsts = self._stem_table.add(keys)
         size = self._stem_table.size
         self.stem_idf = extended(
             self.stem_idf, size, self._idf.weights(keys[firsts], self._language)
         )
-        self.stem_scratch = extended(self.stem_scratch, size, np.full(len(firsts), -1))
         return numbers

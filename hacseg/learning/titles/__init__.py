@@ -1,0 +1,1 @@
+"""Training the weights behind keywords and titles, from the authors' headings."""
