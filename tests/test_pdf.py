@@ -218,8 +218,20 @@ def test_a_running_head_may_change_but_for_one_part():
         writer.at(72, 810, title, font="Helvetica-Bold")
         writer.at(400, 810, "The Harbour Book", font="Helvetica-Bold")
         writer.line(f"All about {title.lower()}.")
+        writer.line(f"That was {title.lower()}.")
         writer.new_page()
     assert "Harbour" not in writer.read().text
+
+
+@pytest.mark.parametrize("text", ["Signed and sealed.", TIDES])
+def test_text_that_is_the_same_on_each_page_stays(text):
+    writer = Writer()
+    for number in range(4):
+        writer.heading(f"Copy {number}", 14)
+        writer.y -= 20
+        writer.prose(text)
+        writer.new_page()
+    assert writer.read().text.count(text) == 4
 
 
 def test_a_heading_that_often_opens_a_page_is_no_running_head():
@@ -273,14 +285,14 @@ def test_tables_and_code_keep_their_lines():
         ("Fees from the ferry line", "", "12.50"),
     ]
     for row in rows:
-        writer.row(*row)
+        writer.row(*row, font="Helvetica-Bold" if row is rows[0] else "Helvetica")
     writer.line("def total():", font="Courier", room=14)
     writer.line("return 1", font="Courier", x=96)
     writer.heading("Tides", 14)
     writer.prose()
     document = writer.read()
     table, code, after = document.blocks[2:5]
-    assert (table.kind, code.kind) == (BlockKind.TABLE, BlockKind.CODE)
+    assert (table.kind, table.level, code.kind) == (BlockKind.TABLE, 1, BlockKind.CODE)
     assert document.text[table.start : code.start].strip().split("\n") == [
         "\t".join(row).rstrip() for row in rows
     ]

@@ -21,8 +21,8 @@ def read_document(data: bytes, settings: Settings) -> Document:
     if not any(pages):
         raise InputError(_NO_TEXT.format(""))
     body = measure_body(_flattened(pages))
-    trimmed = without_running_lines(pages, body)
-    pages = trimmed if any(trimmed) or contents.drawn_pages else pages
+    trimmed = without_running_lines(pages, contents.drawn_pages, body)
+    pages = trimmed if any(trimmed) or len(contents.drawn_pages) > len(pages) / 2 else pages
     empty = [number for number, lines in enumerate(pages) if not lines]
     if len(contents.drawn_pages.intersection(empty)) > len(pages) / 2 or not any(pages):
         raise InputError(_NO_TEXT.format(f" on {len(empty)} of its {len(pages)} pages"))

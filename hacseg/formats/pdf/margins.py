@@ -10,19 +10,28 @@ import numpy as np
 from hacseg.formats.pdf.lines import Body, Line
 
 _MOST_ROWS = 4
+_FOOT = 200  # points above the edge of the paper
 _DIGITS = re.compile(r"\d+")
 _ROMAN = re.compile(r"[ivxl]{1,6}")
 _OUTER_NUMBERS = re.compile(r"^\W*(\d{1,5})\b(?!\.\d)|(?<![\d.])(\d{1,5})\W*$")
 
 
-def without_running_lines(pages: list[list[Line]], body: Body) -> list[list[Line]]:
-    """Leave out the lines in a page's margins, at heights where text repeats or counts pages."""
+def without_running_lines(pages: list[list[Line]], drawn: set[int], body: Body) -> list[list[Line]]:
+    """Leave out the lines in a page's margins, at heights where text repeats or counts pages.
+
+    A page's only lines are its text, unless fuller pages have them too, or it is a stamped scan.
+    """
     bands: defaultdict[tuple[int, float], list[Line]] = defaultdict(list)
     for lines in pages:
         for line in _outer_lines(lines, body):
             bands[round(line.baseline), line.size].append(line)
     heights = np.sort([line.baseline for lines in pages for line in lines])
-    running = {id(line) for band in bands.values() for line in _running(band, pages, heights, body)}
+    running = {
+        id(line)
+        for band in bands.values()
+        if any(len(pages[line.page]) > 2 or line.page in drawn or _is_low(line) for line in band)
+        for line in _running(band, pages, heights, body)
+    }
     kept = ([line for line in lines if id(line) not in running] for lines in pages)
     # Front matter is numbered in a way of its own, and has blank pages.
     return [[] if len(lines) == 1 and _ROMAN.fullmatch(lines[0].text) else lines for lines in kept]
@@ -39,7 +48,13 @@ def _outer_lines(lines: list[Line], body: Body) -> list[Line]:
         if is_full and not line.cells and line.baseline - below.baseline < 1.1 * body.step:
             del top[index:]  # a short paragraph
             break
-    return [*top, *(line for line in _set_apart(ordered[: _MOST_ROWS + 1]) if line not in top)]
+    bottom = _set_apart(ordered[: _MOST_ROWS + 1])
+    return [*top, *(line for line in bottom if _is_low(line) and line not in top)]
+
+
+def _is_low(line: Line) -> bool:
+    """Whether a line could be a footer. Heights say nothing on a page that is turned."""
+    return line.baseline < _FOOT or bool(line.angle)
 
 
 def _set_apart(lines: list[Line]) -> list[Line]:

@@ -48,11 +48,13 @@ def assemble(lines: list[Line], headings: list[Heading], body: Body, page_count:
     pages = [line.page for line in lines]
     last_page = min(page_count, pages[-1] + 1)
     page_starts = [starts[bisect_right(pages, page - 1)] for page in range(last_page)]
-    blocks = list(_blocks(kinds, headings, starts)) if headings else []
+    blocks = list(_blocks(lines, kinds, headings, starts)) if headings else []
     return Document("".join(texts).replace(BROKEN_WORD, "-"), blocks, page_starts)
 
 
-def _blocks(kinds: list[BlockKind], headings: list[Heading], starts: list[int]) -> Iterator[Block]:
+def _blocks(
+    lines: list[Line], kinds: list[BlockKind], headings: list[Heading], starts: list[int]
+) -> Iterator[Block]:
     pending = headings[::-1]
     previous = None
     for index, kind in enumerate(kinds):
@@ -61,7 +63,9 @@ def _blocks(kinds: list[BlockKind], headings: list[Heading], starts: list[int]) 
             yield Block(starts[index], HEADING, heading.level, heading.title)
             previous = HEADING
         if kind not in (previous, HEADING):
-            yield Block(starts[index], kind)
+            weights = [line.is_bold for line in lines[index : index + 2]]
+            has_header = kind == TABLE and weights == [True, False]
+            yield Block(starts[index], kind, int(has_header and not has_leader(lines[index + 1])))
         previous = kind
 
 
