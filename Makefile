@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
-EXTRAS := docx,langchain,llamaindex,pdf,plot,tokens
+EXTRAS := docx,langchain,llamaindex,mcp,pdf,plot,tokens
 RUN := . "$(BIN)/activate" &&
 
-.PHONY: sample test test-slow lint benchmark-tools
+.PHONY: sample test test-slow test-cluster lint benchmark-tools
 
 sample: .venv/installed  ## Set everything up, and run the job on the sample corpus
 	$(RUN) hacseg run --config conf/sample.toml
@@ -12,8 +12,11 @@ sample: .venv/installed  ## Set everything up, and run the job on the sample cor
 test: .venv/test-tools
 	$(RUN) pytest
 
-test-slow: .venv/test-tools  ## Real clusters, killed drivers and full disks
+test-slow: .venv/test-tools  ## A standalone cluster, killed drivers and full disks
 	$(RUN) pytest -m slow
+
+test-cluster: .venv/test-tools  ## HDFS, YARN, S3, catalogs and older Sparks; ONLY= picks by name
+	$(RUN) pytest -m cluster -k "$(ONLY)"
 
 lint: .venv/test-tools
 	$(RUN) ruff check . && ruff format --check . && mypy

@@ -30,9 +30,9 @@ def run_job(corpus: Path, output: Path, flags: list[str], cores: int = 2) -> Cos
     )
 
 
-def warm_up(folder: Path, flags: list[str]) -> None:
+def warm_up(folder: Path, flags: list[str]) -> Cost:
     """Compile the kernels, which happens once on a machine."""
-    run_job(Path(__file__).parent.parent / "samples" / "corpus", folder / "warm", flags)
+    return run_job(Path(__file__).parent.parent / "samples" / "corpus", folder / "warm", flags)
 
 
 def report_lookup(output: Path) -> None:

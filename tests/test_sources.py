@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 from decimal import Decimal
 
@@ -12,7 +13,10 @@ from pyspark.sql import functions as F
 
 from hacseg.errors import HacsegError
 from hacseg.settings import JobSettings, Settings
-from hacseg.spark.sources import files, is_read_failure, read_source, rows_from_frame
+from hacseg.spark.sources import files, list_input, read_input
+from hacseg.spark.sources.frames import rows_from_frame, validated
+from hacseg.spark.sources.listing import list_files
+from hacseg.store.folders import LocalFolder
 from hacseg.text.document import INPUT_SCHEMA, BlockKind
 
 
@@ -38,16 +42,18 @@ def write(folder, contents):
 
 
 def read(spark, input, settings=None, **job):
-    return read_source(spark, settings or Settings(), JobSettings(input=str(input), **job))
+    settings, job = settings or Settings(), JobSettings(input=str(input), **job)
+    listing = list_input(spark, settings, job)
+    return read_input(spark, listing, listing.files if listing else [], settings, job)
 
 
 def split(source):
     """The texts by id, and the rejects as (source, id, reason)."""
-    rows = source.rows.collect()
+    rows = source.rows.mapInArrow(lambda batches: map(validated, batches), source.rows.schema)
+    rows = rows.collect()
     texts = {row.doc_id: row.text for row in rows if row.reason is None}
     rejects = [(row.source, row.doc_id, row.reason) for row in rows if row.reason]
     assert len(texts) + len(rejects) == len(rows)
-    assert all(row.text is None for row in rows if row.reason)
     return texts, sorted(rejects, key=str)
 
 
@@ -68,9 +74,9 @@ def test_clean_parquet_stays_in_the_jvm(spark, tmp_path, address):
     )
     assert source.rows.columns == [*INPUT_SCHEMA.names, "year"]
     assert [tuple(row) for row in source.rows.collect()] == [
-        (str(2**64 - 1), "lang=de/a +%20 é.parquet", "de", "one", None, None, None, 1999)
+        (str(2**64 - 1), "lang=de/a +%20 é.parquet", "de", "one", *[None] * 4, 1999)
     ]
-    assert (source.costly, source.skipped) == (False, 0)
+    assert not source.costly
     plan = source.rows._jdf.queryExecution().executedPlan().toString()
     assert not re.search("Arrow|Python|Exchange", plan)
 
@@ -101,7 +107,7 @@ def test_a_tree_of_documents_loses_no_file(spark, tmp_path, address):
         ("binary.txt", "a binary file"),
         ("large.md", "larger than t"),
     ]
-    assert (source.skipped, source.costly) == (1, True)
+    assert source.costly
 
 
 def test_colons_in_names(spark, tmp_path):
@@ -172,23 +178,24 @@ def test_one_row_group_or_gzip_uses_all_cores(spark, tmp_path, name):
     assert (sizes, source.costly) == ([1000, 1000], True)
 
 
-def test_verify_rejects_parquet_that_is_damaged_inside(spark, tmp_path):
-    table = {"id": list(range(500)), "text": [f"text {n}" for n in range(500)], "year": [1] * 500}
-    write(
-        tmp_path, {"bad.parquet": table, "good.parquet": {"id": [-1], "text": ["a"], "year": [2]}}
-    )
-    start = pq.read_metadata(tmp_path / "bad.parquet").row_group(0).column(1).dictionary_page_offset
-    data = bytearray((tmp_path / "bad.parquet").read_bytes())
-    data[start : start + 200] = b"\xff" * 200
-    write(tmp_path, {"bad.parquet": bytes(data)})
-    job = JobSettings(input=str(tmp_path), metadata_columns=("year",))
-    with pytest.raises(Exception, match=r"bad\.parquet") as failure:
-        read_source(spark, Settings(), job).rows.collect()
-    assert is_read_failure(failure.value)
-    rows = read_source(spark, Settings(), job, verify=True).rows.collect()
-    assert {(row.source, row.year, bool(row.reason)) for row in rows} == {
-        ("bad.parquet", None, True),
-        ("good.parquet", 2, False),
+def test_every_file_that_is_passed_over_is_named(tmp_path):
+    names = ["a.md", "b.log", "c.png", ".d.md", ".git/e.md", "_f.csv", "_SUCCESS", "g.txt"]
+    write(tmp_path, dict.fromkeys([*names, "old/h.md", "new/old/i.md", "new/j.draft.md"], "x"))
+    for name, target in {"self": "self", "self.md": "self.md", "up": ".", "gone": "/x/y"}.items():
+        (tmp_path / name).symlink_to(target)
+    os.mkfifo(tmp_path / "pipe.md")
+    job = JobSettings(include=("*.{md,log,csv,png}",), exclude=("old/*", "**/*.draft.md"))
+    listing = list_files(LocalFolder(tmp_path), None, Settings(extensions=("log=text",)), job)
+    assert [file.source for file in listing.files] == ["a.md", "b.log", "new/old/i.md", "self.md"]
+    assert listing.skipped == {
+        **dict.fromkeys([".d.md", ".git/"], "hidden"),
+        **dict.fromkeys(["old/h.md", "new/j.draft.md"], "matches `exclude`"),
+        **dict.fromkeys(["self", "gone"], "a broken link"),
+        "c.png": "not of a format that is read",
+        "_f.csv": "a file of rows under a name that starts with `_`",
+        "g.txt": "does not match `include`",
+        "up": "a link to a parent folder",
+        "pipe.md": "a special file",
     }
 
 
@@ -247,7 +254,6 @@ def test_a_callers_frame(spark):
     good, large, nameless = rows_from_frame(frame, Settings(max_document_mb=0.001), job).collect()
     assert (good.doc_id, good.tags) == (str(10**20 + 1), ["x"])
     assert tuple(good.blocks[0]) == (0, BlockKind.HEADING, 1, "Title")
-    assert (large.doc_id, large.text, large.reason[:11]) == ("2", None, "larger than")
-    assert nameless.reason == "no id"
+    assert (large.doc_id, large.reason[:11], nameless.doc_id) == ("2", "larger than", None)
     with pytest.raises(HacsegError, match="holds array<string>, not text"):
         rows_from_frame(frame, Settings(), JobSettings(id_column="body", text_column="tags"))

@@ -1,61 +1,73 @@
 """The `changes` table: how one run's ids differ from the last run's."""
 
-from functools import reduce
-
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from hacseg.spark.keys import digest
-from hacseg.store.commits import KINDS
+from hacseg.spark.previous import Previous
+from hacseg.spark.scan import digest
+from hacseg.spark.sources.frames import named, union
+from hacseg.store.changes import hash_column
+from hacseg.store.commits import FORMAT_VERSION, KINDS
+from hacseg.store.tables import CHANGES_SCHEMA
 
-Tables = dict[str, DataFrame]
+_COLUMNS = CHANGES_SCHEMA.names
+_CHANGE = """case
+    when bool_and(is_new) then 'added'
+    when not bool_or(is_new) then 'removed'
+    when min(text) != max(text) then 'changed'
+    when min(rest) != max(rest) then 'moved'
+end as change"""
 
-_UNSEEN = ("text", "text_key", "input_key")
+
+def all_changes(previous: Previous, new: dict[str, DataFrame]) -> list[DataFrame]:
+    """When every document has been segmented again. `new` lacks the tables that got no rows."""
+    old = {table: previous.table(table) for table, _ in KINDS.values()}
+    return _differences(old, new, previous.commit["format_version"])
 
 
-def all_added(new: Tables) -> DataFrame:
-    parts = [listed(new[table], kind, "added") for kind, (table, _) in KINDS.items()]
-    return _union(parts)
+def edited_changes(
+    previous: Previous, edits: DataFrame | None, new: dict[str, DataFrame]
+) -> list[DataFrame]:
+    """When all documents but those in `edits` and `new` have been carried over."""
+    if edits is None:
+        return _differences({}, new, FORMAT_VERSION)
+    old = {
+        table: previous.table(table).join(edits.where("gone"), "doc_id", "left_semi")
+        for table, _ in KINDS.values()
+        if previous.commit["counts"][table]
+    }
+    amended = previous.table("documents").join(edits.where("not gone"), "doc_id", "left_semi")
+    moved = amended.selectExpr("'document'", "doc_id as id", "doc_id", "'moved'", "content_hash")
+    return [*_differences(old, new, FORMAT_VERSION), moved.toDF(*_COLUMNS)]
 
 
-def differences(old: Tables, new: Tables, has_prefixes: bool) -> DataFrame:
-    """Compare two versions of the same documents.
-
-    A segment's or chunk's id follows from its text, so that is only read for a chunk that may open
-    with its heading path.
-    """
-    texts = {"document": F.xxhash64("content_hash")}
-    if has_prefixes:
-        texts["chunk"] = F.xxhash64("text")
+def _differences(
+    old: dict[str, DataFrame], new: dict[str, DataFrame], old_version: int
+) -> list[DataFrame]:
     sides = [
-        _digests(tables[table], kind, texts.get(kind, F.lit(0)), is_new)
+        _digests(tables[table], kind, version, old_version, tables is new)
         for kind, (table, _) in KINDS.items()
-        for is_new, tables in ((False, old), (True, new))
+        for tables, version in ((old, old_version), (new, FORMAT_VERSION))
+        if table in tables
     ]
-    change = (
-        F.when(F.bool_and("is_new"), "added")
-        .when(~F.bool_or("is_new"), "removed")
-        .when(F.min("text") != F.max("text"), "changed")
-        .when(F.min("rest") != F.max("rest"), "moved")
-    )
-    ids = _union(sides).groupBy("kind", "id", "doc_id")
-    return ids.agg(change.alias("change")).where(F.col("change").isNotNull())
+    if not sides:
+        return []
+    text_hash = F.expr("coalesce(max(if(is_new, text_hash, null)), max(text_hash)) as text_hash")
+    ids = union(sides).groupBy("kind", "id", "doc_id").agg(F.expr(_CHANGE), text_hash)
+    return [ids.where("change is not null").select(*_COLUMNS)]
 
 
-def listed(rows: DataFrame, kind: str, change: str) -> DataFrame:
-    return rows.select(*_identity(kind), F.lit(change).alias("change"))
-
-
-def _identity(kind: str) -> list[Column]:
-    return [F.lit(kind).alias("kind"), F.col(KINDS[kind][1]).alias("id"), F.col("doc_id")]
-
-
-def _digests(rows: DataFrame, kind: str, text: Column, is_new: bool) -> DataFrame:
-    rest = digest(rows, [name for name in rows.columns if name not in _UNSEEN])
+def _digests(rows: DataFrame, kind: str, version: int, old_version: int, is_new: bool) -> DataFrame:
+    """No text is read, except beside a run of format 1, which has no hashes of it."""
+    text_hash = hash_column(kind, rows.columns, version)
+    text = "text" if old_version == 1 and kind != "document" else text_hash
+    unseen = ("text", "text_key", "input_key", text_hash)
     return rows.select(
-        *_identity(kind), F.lit(is_new).alias("is_new"), text.alias("text"), rest.alias("rest")
+        F.lit(kind).alias("kind"),
+        F.col(KINDS[kind][1]).alias("id"),
+        "doc_id",
+        F.lit(is_new).alias("is_new"),
+        (named(text_hash) if text_hash else F.lit(None).cast("string")).alias("text_hash"),
+        F.xxhash64(named(text or "text")).alias("text"),
+        digest(rows, [name for name in rows.columns if name not in unseen]).alias("rest"),
     )
-
-
-def _union(parts: list[DataFrame]) -> DataFrame:
-    return reduce(lambda left, right: left.union(right), parts)

@@ -5,80 +5,72 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 import pyarrow as pa
-from pyspark.sql import SparkSession
 
 from hacseg.errors import HacsegError, InputError, SettingsError
 from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import JobSettings, Settings
-from hacseg.spark.duplicates import distinct_rows
+from hacseg.spark.diff import idf_corrections
 from hacseg.spark.hadoop import open_folder
-from hacseg.spark.night import Night
 from hacseg.spark.progress import Stages
+from hacseg.spark.reading import Job, read_and_diff
+from hacseg.spark.run import write_run
+from hacseg.spark.scan import count_idf
 from hacseg.spark.session import SPARK_ERRORS, has_local_workers, is_submitted, job_session
-from hacseg.spark.sources import Source, is_read_failure, read_source
-from hacseg.spark.stages import count_idf
+from hacseg.spark.sources import list_input
 from hacseg.store.commits import Commit, run_path
 from hacseg.store.idf_files import idf_target, read_idf, write_idf
-from hacseg.store.publishing import Draft, prune, repair_link
+from hacseg.store.publishing import new_run, prune, publish, repair_link
 from hacseg.store.reports import closing_summary
 from hacseg.text.idf import Idf
 
-Result = TypeVar("Result")
+_PROSE = "Bees visit flowers, and make honey from what they find there. Ships carry salt. " * 3
+# Between them these reach the kernels for headings, paragraphs, sentences and other languages.
+_WARM_UP_TEXTS = [
+    "".join(f"{number}. Bees and ships\n\n{_PROSE}\n\n{_PROSE}\n\n" for number in (1, 2, 3)),
+    f"{_PROSE}\n\n" * 6,
+    _PROSE * 30,
+    "Die Bienen besuchen die Blüten, und sie machen daraus den Honig.\n\n" * 4,
+]
 
-_REHEARSAL = "Bees visit flowers.\n\nBees make honey.\n\nShips cross seas.\n\nShips carry salt."
 
-
-def run_job(settings: Settings, job: JobSettings) -> Commit:
+def run_job(settings: Settings, options: JobSettings) -> Commit:
     """Publish one run, in the active session if there is one, and print its summary."""
-    _check_job(job)
-    with _started(Segmenter(settings)) as (spark, stages):
-        folder = open_folder(spark, job.output or "")
-        pinned = read_idf(open_folder(spark, job.idf)) if job.idf else None
-
-        def attempt(source: Source) -> Commit:
-            with Draft(folder) as draft:
-                night = Night(spark, draft, settings, job, stages)
-                try:
-                    contents = night.write(source, pinned)
-                except BaseException:
-                    with suppress(*SPARK_ERRORS, OSError):
-                        stages.cancel()
-                    raise
-                finally:
-                    with suppress(*SPARK_ERRORS, OSError):
-                        night.release()
-                return draft.publish(contents | {"timings": stages.timings()})
-
-        commit = _with_source(spark, settings, job, stages, attempt)
+    with _started(settings, options) as (job, stages):
+        folder = open_folder(job.spark, options.output or "")
+        pinned = read_idf(open_folder(job.spark, options.idf)) if options.idf else None
+        with new_run(folder) as draft:
+            try:
+                commit = write_run(job, draft, pinned, stages)
+            except BaseException:
+                with suppress(*SPARK_ERRORS, OSError):
+                    stages.cancel()
+                raise
+            publish(draft, commit)
         repair_link(folder)
         try:
-            prune(folder, job.keep_runs, job.keep_hours)
+            prune(folder, options.keep_runs, options.keep_hours)
         except (OSError, HacsegError) as error:  # the run itself is published
             print(f"hacseg: old runs could not be pruned: {error}", file=sys.stderr)
     print(closing_summary(commit, f"{folder.location}/{run_path(commit['run'])}"))
     return commit
 
 
-def run_idf(settings: Settings, job: JobSettings) -> None:
+def run_idf(settings: Settings, options: JobSettings) -> None:
     """Count the input's IDF table into one Parquet file."""
-    _check_job(job)
-    with _started(Segmenter(settings)) as (spark, stages):
-        parent, name = idf_target(open_folder(spark, job.output or ""))
-
-        def count(source: Source) -> Idf:
-            with stages.timed("idf"):
-                rows = distinct_rows(source.rows.persist() if source.costly else source.rows)
-                return count_idf(rows, settings, job.max_idf_words)
-
-        idf = _with_source(spark, settings, job, stages, count)
+    with _started(settings, options) as (job, stages):
+        parent, name = idf_target(open_folder(job.spark, options.output or ""))
+        with stages.timed("idf"):
+            read = read_and_diff(job, list_input(job.spark, settings, options), counts_words=True)
+            without, also = idf_corrections(read.diff, read.scan.rows, job.caches)
+            idf = count_idf(read.scan, without, also, settings, options.max_idf_words)
         if not idf.documents:
-            raise InputError(f"the input {job.input} holds no readable documents")
-        write_idf(open_folder(spark, parent), name, idf)
+            raise InputError(f"the input {options.input} holds no readable documents")
+        write_idf(open_folder(job.spark, parent), name, idf)
     print(f"Counted {idf.documents:,} documents and {len(idf.table()):,} words: {parent}/{name}")
 
 
@@ -91,23 +83,30 @@ def _check_job(job: JobSettings) -> None:
 
 
 @contextmanager
-def _started(segmenter: Segmenter) -> Iterator[tuple[SparkSession, Stages]]:
+def _started(settings: Settings, options: JobSettings) -> Iterator[tuple[Job, Stages]]:
     """A session. While it starts, the kernels compile once for this machine's workers."""
-    started = time.monotonic()
-    rehearsal = threading.Thread(target=_rehearse, args=(segmenter,), daemon=True)
+    _check_job(options)
+    started, caches = time.monotonic(), ExitStack()
+    Segmenter(settings)  # a wrong model, tokenizer or titler fails before Spark starts
+    compiling = threading.Thread(target=warm_up, args=(settings,), daemon=True)
     if has_local_workers():
-        rehearsal.start()
-    with job_session() as spark, _signals_unwind():
-        if rehearsal.is_alive():
-            rehearsal.join()
-        yield spark, Stages(spark, started, is_submitted())
+        compiling.start()
+    with job_session(with_hive=settings.format == "table") as spark, _signals_unwind():
+        if compiling.is_alive():
+            compiling.join()
+        try:
+            yield Job(spark, settings, options, caches), Stages(spark, started, is_submitted())
+        finally:
+            with suppress(*SPARK_ERRORS, OSError):
+                caches.close()
 
 
-def _rehearse(segmenter: Segmenter) -> None:
-    batch = pa.record_batch({"doc_id": ["0"], "text": [_REHEARSAL]})
+def warm_up(settings: Settings) -> None:
+    """Run both passes on a few words, which compiles the kernels that these settings need."""
+    batch = pa.record_batch({"doc_id": list("abcd"), "text": _WARM_UP_TEXTS})
     with suppress(HacsegError):  # for the job itself to report
-        Idf.fit(batch, language=segmenter.settings.language)
-        segmenter.tables([batch])
+        idf = Idf.fit(batch, language=settings.language)
+        Segmenter(replace(settings, titler=None), idf).tables([batch])
 
 
 @contextmanager
@@ -133,24 +132,3 @@ def _signals_unwind() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _with_source(
-    spark: SparkSession,
-    settings: Settings,
-    job: JobSettings,
-    stages: Stages,
-    work: Callable[[Source], Result],
-) -> Result:
-    """Damage inside a Parquet file shows only on reading it. Then check all files, and redo."""
-
-    def source(verify: bool) -> Source:
-        with stages.timed("read"):
-            return read_source(spark, settings, job, verify)
-
-    try:
-        return work(source(verify=False))
-    except SPARK_ERRORS as error:
-        if not is_read_failure(error):
-            raise
-    return work(source(verify=True))

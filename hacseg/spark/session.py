@@ -6,9 +6,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, cast
 
+import pyspark
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
@@ -34,11 +36,20 @@ _DEFAULTS = {
     "spark.sql.parquet.columnarReaderBatchSize": "128",
     "spark.sql.execution.arrow.maxBytesPerBatch": "8m",
     "spark.sql.files.maxPartitionBytes": "64m",
+    "spark.sql.files.openCostInBytes": "512k",
+    # Files are named one by one, and Spark would start a task to look at each.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "32",
+    "spark.sql.autoBroadcastJoinThreshold": "32m",  # lists of ids, so that no text is shuffled
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",  # Spark prints each plan again whenever it adapts it
+    "spark.sql.maxPlanStringLength": "8192",
 }
+if pyspark.__version__.startswith("3."):  # which cannot limit a batch by its bytes
+    _DEFAULTS["spark.sql.execution.arrow.maxRecordsPerBatch"] = "256"
+_LOCAL_TRIES = 3  # of a task. Local mode gives it only one, so a passing error would fail the run
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def is_submitted() -> bool:
@@ -58,14 +69,14 @@ def has_local_workers() -> bool:
 
 
 @contextmanager
-def job_session() -> Iterator[SparkSession]:
+def job_session(with_hive: bool = False) -> Iterator[SparkSession]:
     """A session in which Spark's failures become errors of one line."""
     log = None
     try:
         if not is_submitted() and not SparkContext._gateway:
             log = _launch_embedded()
         running = SparkSession.getActiveSession()
-        spark = running or _new_session()
+        spark = running or _new_session(with_hive)
         try:
             yield spark
         finally:
@@ -90,7 +101,7 @@ def _launch_embedded() -> Path:
         [
             ("spark.master", "local[*]"),
             ("spark.driver.host", os.environ["SPARK_LOCAL_IP"]),
-            ("spark.driver.memory", f"{_heap_megabytes()}m"),
+            ("spark.driver.memory", f"{heap_megabytes()}m"),
             ("spark.driver.defaultJavaOptions", _JAVA_OPTIONS),
             # Sorts spill early, which keeps the heap for large documents.
             ("spark.memory.fraction", "0.2"),
@@ -110,22 +121,35 @@ def _launch_embedded() -> Path:
     return Path(log.name)
 
 
-def _heap_megabytes() -> int:
-    """Two gigabytes and a half of one for each core, but at most half of the machine's memory."""
-    wanted = 2048 + 512 * (os.cpu_count() or 1)
+def heap_megabytes() -> int:
+    """Two gigabytes and a half of one for each core, but at most half of the memory at hand."""
     if not hasattr(os, "sysconf"):
         return 2048
-    return min(wanted, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 21)
+    memory = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for path in _MEMORY_LIMITS:  # of a container
+        with suppress(OSError, ValueError):
+            memory.append(int(Path(path).read_text()))
+    return max(min(2048 + 512 * _cores(), min(memory) >> 21), 512)
 
 
-def _new_session() -> SparkSession:
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _new_session(with_hive: bool) -> SparkSession:
     SparkContext._ensure_initialized()
-    conf = SparkConf()
+    conf, jvm = SparkConf(), cast(Any, SparkContext._jvm)
     for name, value in _DEFAULTS.items():
         conf.setIfMissing(name, value)
-    if is_local(conf.get("spark.master", "local")):
+    if is_local(master := conf.get("spark.master", "local")):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        conf.setIfMissing("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
+        conf.setIfMissing("spark.sql.shuffle.partitions", str(_cores()))
+        if "," not in master:
+            conf.set("spark.master", f"local[{master[6:-1] or 1},{_LOCAL_TRIES}]")
+    resource = jvm.java.lang.Thread.currentThread().getContextClassLoader().getResource
+    has_hive = resource("org/apache/hadoop/hive/conf/HiveConf.class")
+    if has_hive and (with_hive or resource("hive-site.xml")):
+        conf.setIfMissing("spark.sql.catalogImplementation", "hive")
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
@@ -140,4 +164,5 @@ def _root_cause(error: BaseException) -> str:
         return "Spark's JVM has stopped"
     python = re.findall(r"^[\w.]*(?:Error|Exception): .*", text, re.MULTILINE)
     lines = python[-1:] if "Traceback (most recent call last)" in text else []
-    return (lines or text.strip().splitlines() or [type(error).__name__])[0][:500]
+    line = (lines or text.strip().splitlines() or [type(error).__name__])[0]
+    return re.sub(r"^hacseg\.[\w.]+: ", "", line)[:500]

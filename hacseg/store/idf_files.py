@@ -1,10 +1,8 @@
 """IDF tables in an output, or wherever `--idf` points."""
 
-import uuid
-
 from hacseg.errors import InputError
-from hacseg.store.commits import latest_run, read_commit, run_path
-from hacseg.store.folders import Folder, parquet_files
+from hacseg.store.commits import latest_run, run_path
+from hacseg.store.folders import Folder, WritableFolder, parquet_files, partial_name
 from hacseg.text.idf import Idf
 
 IDF_FILE = "idf.parquet"
@@ -12,14 +10,16 @@ IDF_FILE = "idf.parquet"
 
 def read_idf(folder: Folder, path: str = "") -> Idf:
     """The table in one file, in a table's folder, in a run, or in an output's current run."""
-    if not path and latest_run(folder):
-        path = run_path(read_commit(folder)["run"])
+    if not path and (run := latest_run(folder)):
+        path = run_path(run)
     names = folder.names(path)
     inner = next(
         (f"{path}/{name}".lstrip("/") for name in ("idf", IDF_FILE) if name in names), path
     )
-    contents = map(folder.read, parquet_files(folder, inner) or [inner])
-    return Idf.from_files(contents, f"{folder.location}/{path}".rstrip("/"))
+    files = [f"{inner}/{file.name}".lstrip("/") for file in parquet_files(folder, inner)]
+    return Idf.from_files(
+        map(folder.read, files or [inner]), f"{folder.location}/{path}".rstrip("/")
+    )
 
 
 def idf_target(output: Folder) -> tuple[str, str]:
@@ -39,13 +39,18 @@ def idf_target(output: Folder) -> tuple[str, str]:
     return parent or "/", name
 
 
-def write_idf(folder: Folder, name: str, idf: Idf) -> None:
-    """A failed write leaves an earlier table as it was."""
-    partial = f"_{name}.{uuid.uuid4().hex}"
+def write_idf(folder: WritableFolder, name: str, idf: Idf) -> None:
+    """Replace a table. The earlier one is deleted only once the new one is in its place."""
+    partial, earlier = partial_name(name), partial_name(name)
     try:
         folder.write(partial, idf.to_bytes())
-        if folder.local_path is None:
-            folder.delete(name)  # Hadoop's rename does not replace
+        folder.sync(partial)
+        if folder.entry(name):
+            folder.move(name, earlier)
         folder.move(partial, name)
-    finally:
+    except BaseException:
+        if folder.entry(earlier) and not folder.entry(name):
+            folder.move(earlier, name)
         folder.delete(partial)
+        raise
+    folder.delete(earlier)

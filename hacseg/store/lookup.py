@@ -8,35 +8,46 @@ from hacseg.store.folders import ArrowFolder
 
 
 class DocumentFinder:
-    """Reads the ids of the row groups whose range holds an id, then only the groups that match."""
+    """Reads only the row groups that hold an id. Several threads may share one.
+
+    The footers, and the ids of each group whose range has held a wanted id, are kept for next time.
+    """
 
     def __init__(self, folder: ArrowFolder, files: list[str]) -> None:
-        self._filesystem = folder.filesystem
-        self._footers: dict[str, pq.FileMetaData | None] = dict.fromkeys(map(folder.path, files))
+        self._filesystem, self._paths = folder.filesystem, list(map(folder.path, files))
+        self._footers: dict[str, pq.FileMetaData] = {}
+        self._ids: dict[tuple[str, int], pa.Array] = {}
         self._last: tuple[tuple, pa.Table] | None = None  # the next id is often in the same group
 
     def rows(self, doc_id: str, columns: list[str] | None = None) -> pa.Table | None:
-        found = []
-        for path, footer in self._footers.items():
-            if footer is not None and not _candidates(footer, doc_id):
-                continue
-            with self._filesystem.open_input_file(path) as stream:
-                file = pq.ParquetFile(stream, metadata=footer)
-                self._footers[path] = file.metadata
-                for group in _candidates(file.metadata, doc_id):
-                    ids = file.read_row_group(group, ["doc_id"], use_threads=False)["doc_id"]
-                    matches = pc.match_like(ids, _exactly(doc_id))
-                    if pc.any(matches).as_py():
-                        found.append(self._group(file, path, group, columns).filter(matches))
+        pattern, found = _exactly(doc_id), []
+        for path in self._paths:
+            for group in _candidates(self._footer(path), doc_id):
+                if pc.any(pc.match_like(self._group_ids(path, group), pattern)).as_py():
+                    rows = self._group(path, group, columns and ["doc_id", *columns])
+                    found.append(rows.filter(pc.match_like(rows["doc_id"], pattern)))
         return pa.concat_tables(found) if found else None
 
-    def _group(
-        self, file: pq.ParquetFile, path: str, group: int, columns: list[str] | None
-    ) -> pa.Table:
+    def _footer(self, path: str) -> pq.FileMetaData:
+        if path not in self._footers:
+            self._footers[path] = pq.read_metadata(path, filesystem=self._filesystem)
+        return self._footers[path]
+
+    def _group_ids(self, path: str, group: int) -> pa.Array:
+        if (path, group) not in self._ids:
+            self._ids[path, group] = pc.unique(self._read(path, group, ["doc_id"])["doc_id"])
+        return self._ids[path, group]
+
+    def _group(self, path: str, group: int, columns: list[str] | None) -> pa.Table:
         last, place = self._last, (path, group, columns)
         if last is None or last[0] != place:
-            self._last = last = place, file.read_row_group(group, columns)
+            self._last = last = place, self._read(*place)
         return last[1]
+
+    def _read(self, path: str, group: int, columns: list[str] | None) -> pa.Table:
+        with self._filesystem.open_input_file(path) as stream:
+            file = pq.ParquetFile(stream, metadata=self._footer(path))
+            return file.read_row_group(group, columns)
 
 
 def _exactly(text: str) -> str:

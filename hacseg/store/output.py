@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -11,11 +10,14 @@ import pyarrow.parquet as pq
 from pyarrow.fs import FileSystem
 
 from hacseg.errors import InputError
+from hacseg.lazy import cached_property
+from hacseg.pipeline.schemas import SCHEMAS
 from hacseg.settings import Settings
-from hacseg.store.changes import all_added, net_changes
-from hacseg.store.commits import KINDS, TABLES, committed_runs, read_commit, run_path
-from hacseg.store.folders import ArrowFolder, literal_glob, parquet_files
+from hacseg.store.changes import all_added, changed_rows, hash_column, net_changes
+from hacseg.store.commits import KINDS, TABLES, read_commit, run_path, table_files
+from hacseg.store.folders import ArrowFolder, literal_glob
 from hacseg.store.lookup import DocumentFinder
+from hacseg.store.tables import SKIPPED_SCHEMA, stored_name
 
 if TYPE_CHECKING:
     from pyarrow.dataset import Dataset
@@ -58,7 +60,8 @@ class Output:
         from pyarrow import dataset
 
         files = [self._folder.path(file) for file in self._files(name)]
-        return dataset.dataset(files, format="parquet", filesystem=self._folder.filesystem)
+        schema = None if files else SKIPPED_SCHEMA
+        return dataset.dataset(files, schema, "parquet", self._folder.filesystem)
 
     def table(self, name: str, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
         """A table in memory. `filters` is a pyarrow expression, or `[("level", "=", 1), ...]`."""
@@ -84,35 +87,34 @@ class Output:
         outline = self._rows("outline", doc_id).sort_by("ordinal")
         text = "".join(segments["text"].to_pylist())
         columns = {name: outline[name].combine_chunks() for name in outline.column_names}
-        return Segmentation(text, row.to_pylist()[0], columns, self.settings, lambda: self.idf)
+        [stored], version = row.to_pylist(), self.commit["format_version"]
+        names = {name: stored_name(name, stored, version) for name in SCHEMAS["documents"].names}
+        values = {name: stored[found] for name, found in names.items() if found}
+        return Segmentation(text, values, columns, self.settings, lambda: self.idf)
 
-    def changes(self, since: int | None = None) -> pa.Table:
-        """What turns run `since` (by default the one before) into this run; 0 lists every id."""
-        if since is None:
-            return self.table("changes")
-        if since == 0:
-            return pa.concat_tables(map(self._everything, KINDS))
-        read_commit(self._folder, since)
-        if since > self.run:
-            raise InputError(f"run {since} is later than the opened run {self.run}")
-        nights, output = [], self
-        while output.run > since:
-            nights.append(output.table("changes"))
-            output = Output(self._folder, output.commit["previous"] or since)
-        if output.run != since:
-            raise InputError(f"run {self.run} does not follow from run {since}: use since=0")
-        return net_changes(nights[::-1])
+    def changes(self, since: int | None = None, table: str | None = None) -> pa.Table:
+        """What turns run `since` (by default the one before) into this run; 0 lists every id.
+
+        With `table`, which is documents, segments or chunks, it gives that table's changed rows,
+        each with its `change`. A removed row has only its ids.
+        """
+        if table is None:
+            return self._changed_ids(since)
+        kinds = {name: kind for kind, (name, _) in KINDS.items()}
+        if table not in kinds:
+            raise InputError(f"changes are kept for {', '.join(kinds)}, but not for {table!r}")
+        return changed_rows(self._changed_ids(since), kinds[table], self.dataset(table))
 
     def register(self, engine: Any) -> Any:
         """Make each table a view in a DuckDB connection or a Spark session, and return that."""
         for name in TABLES:
-            if hasattr(engine, "createDataFrame"):
+            if not hasattr(engine, "createDataFrame"):
+                engine.register(name, self.dataset(name))
+            elif files := self._files(name):
                 root = re.sub("^s3:", "s3a:", self.path.partition("?")[0])
                 root = f"file:{self._folder.root}" if self._folder.local_path else root
-                path = literal_glob(f"{root}/{run_path(self.run)}/{name}")
-                engine.read.parquet(path).createOrReplaceTempView(name)
-            else:
-                engine.register(name, self.dataset(name))
+                paths = [literal_glob(f"{root}/{file}") for file in files]
+                engine.read.parquet(*paths).createOrReplaceTempView(name)
         return engine
 
     def __repr__(self) -> str:
@@ -127,19 +129,35 @@ class Output:
     def _files(self, name: str) -> list[str]:
         if name not in TABLES:
             raise InputError(f"there is no table {name!r}; the tables are {', '.join(TABLES)}")
-        files = parquet_files(self._folder, f"{run_path(self.run)}/{name}")
-        # Pruning removes the commit first, so with it still there the list is whole.
-        if self.run not in committed_runs(self._folder):
-            raise InputError(f"run {self.run} of {self.path} has been pruned")
-        if not files:
-            raise InputError(f"run {self.run} of {self.path} has lost its table {name}")
-        return files
+        if name == "skipped" and self.commit["format_version"] == 1:
+            return []
+        files = table_files(self._folder, self.commit, name)
+        return [f"{run_path(self.run)}/{name}/{file['name']}" for file in files]
 
     def _rows(self, name: str, doc_id: str, columns: list[str] | None = None) -> Any:
         if name not in self._finders:
             self._finders[name] = DocumentFinder(self._folder, self._files(name))
         return self._finders[name].rows(doc_id, columns)
 
-    def _everything(self, kind: str) -> pa.Table:
-        name, id_column = KINDS[kind]
-        return all_added(kind, self.table(name, list({id_column, "doc_id"})))
+    def _changed_ids(self, since: int | None) -> pa.Table:
+        if since is None:
+            return self.table("changes")
+        if since == 0:
+            return pa.concat_tables(map(self._all_added, KINDS))
+        read_commit(self._folder, since)
+        if since > self.run:
+            raise InputError(f"run {since} is later than the opened run {self.run}")
+        nights, output = [], self
+        while output.run > since and output.commit["previous"]:
+            nights.append(output.table("changes"))
+            output = Output(self._folder, output.commit["previous"])
+        if output.run != since:
+            raise InputError(f"run {self.run} does not follow from run {since}: use since=0")
+        return net_changes(nights[::-1])
+
+    def _all_added(self, kind: str) -> pa.Table:
+        (name, id_column), version = KINDS[kind], self.commit["format_version"]
+        dataset = self.dataset(name)
+        text_hash = hash_column(kind, dataset.schema.names, version)
+        columns = {id_column, "doc_id", *filter(None, [text_hash])}
+        return all_added(kind, dataset.to_table(list(columns)), text_hash)

@@ -1,19 +1,23 @@
 """Commit files, put for people."""
 
 import json
+from contextlib import suppress
 
-from hacseg.store.commits import Commit, committed_runs, read_commit
+from hacseg.store.commits import Commit, TornCommitError, committed_runs, read_commit
 from hacseg.store.folders import ArrowFolder
 
 _LISTED = ("documents", "segments", "chunks", "rejects", "stale", "segmented", "changes")
+_SHOWN_TYPES = 10
 
 
 def list_runs(path: str, as_json: bool = False) -> str:
     """A line for each run that an output keeps, oldest first."""
     folder = ArrowFolder(path)
-    current = read_commit(folder)
-    earlier = [run for run in committed_runs(folder) if run < current["run"]]
-    commits = [*(read_commit(folder, run) for run in earlier), current]
+    read_commit(folder)  # says so if there is none
+    commits = []
+    for run in committed_runs(folder):
+        with suppress(TornCommitError):
+            commits.append(read_commit(folder, run))
     if as_json:
         return "\n".join(map(json.dumps, commits))
     rows = [["run", "finished", *_LISTED, "idf", "seconds"], *map(_cells, commits)]
@@ -35,9 +39,12 @@ def closing_summary(commit: Commit, path: str) -> str:
     notes = {
         "stale": "Unreadable tonight, and kept as last read",
         "duplicates": "Repeats of an id with the same text, left out",
-        "skipped": "Files of other types, skipped",
     }
     lines += [f"{note}: {counts[name]:,}" for name, note in notes.items() if counts[name]]
+    if counts["skipped"]:
+        types = [f"{count:,} {type}" for type, count in commit["skipped_types"].items()]
+        listed = ", ".join(types[:_SHOWN_TYPES]) + (", ..." if types[_SHOWN_TYPES:] else "")
+        lines.append(f"Skipped, and named in the table `skipped`: {counts['skipped']:,} ({listed})")
     return "\n".join([*lines, f"Output: {path}"])
 
 

@@ -17,7 +17,7 @@ TOPICS = [
     "loom thread weave cotton dye spindle cloth needle pattern wool",
     "orbit comet planet telescope eclipse moon gravity star nebula café",
 ]
-SETTINGS = {"method": "paper", "max_chars": 300}
+SETTINGS = {"max_chars": 300}
 JOB_COLUMNS = ["stale", "text_key", "input_key"]
 
 
@@ -78,6 +78,15 @@ def assert_equals_the_api(output, rows, **settings):
         assert output.commit["counts"][name] == len(table)
 
 
+def stale_ids(output):
+    stale = output.table("documents", ["doc_id"], [("stale", "=", True)])
+    return sorted(stale["doc_id"].to_pylist())
+
+
+def counts(output, *names):
+    return tuple(output.commit["counts"][name] for name in names)
+
+
 def index_of(output):
     return {
         (kind, row[column]): {name: row[name] for name in row if not name.endswith("_key")}
@@ -106,6 +115,10 @@ def listed_changes(table):
 def assert_changes_are_exact(output):
     before = hacseg.open_output(output.path, output.commit["previous"])
     assert listed_changes(output.table("changes")) == exact_changes(before, output)
+    rows = index_of(before) | index_of(output)
+    for change in output.table("changes").to_pylist():
+        row = rows[change["kind"], change["id"]]
+        assert change["text_hash"] == row.get("content_hash", row.get("text_hash"))
 
 
 def assert_changes_catch_up(output, since):

@@ -3,15 +3,15 @@
 import contextlib
 import os
 import re
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import nights
+import platforms
 import psutil
-import pyspark
 import pytest
+from platforms import BARE_PYTHON, ROOT, SPARK_HOME, free_port, running
 
 import hacseg
 from hacseg.spark.bundle import build_bundle
@@ -19,34 +19,8 @@ from hacseg.spark.progress import TITLES
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(hacseg.__file__).parent.parent
-SPARK_HOME = Path(pyspark.__file__).parent
-BARE_PYTHON = Path(sys.executable).resolve()  # outside the virtual environment
-LOOPBACK = {
-    "SPARK_HOME": str(SPARK_HOME),
-    "SPARK_LOCAL_IP": "127.0.0.1",
-    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
-    **{name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ},
-}
+LOOPBACK = platforms.LOOPBACK | {"SPARK_HOME": str(SPARK_HOME), "PATH": os.environ["PATH"]}
 DRIVER = LOOPBACK | {"PYTHONPATH": str(ROOT), "PYSPARK_DRIVER_PYTHON": sys.executable}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return str(server.getsockname()[1])
-
-
-@contextlib.contextmanager
-def running(command, env, **options):
-    process = psutil.Popen(list(map(str, command)), env=env, **options)
-    try:
-        yield process
-    finally:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for member in [process, *process.children(recursive=True)]:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    member.kill()
-        process.wait()
 
 
 @pytest.fixture
@@ -92,7 +66,7 @@ def test_a_cluster_that_loses_an_executor_in_each_stage_equals_local_mode(cluste
     ):
         command += ["--conf", setting]
     command += [ROOT / "jobs" / "segment_corpus.py", "--input", input, "--output", tmp_path / "out"]
-    command += ["--method", "paper", "--max-chars", 300]
+    command += ["--max-chars", 300]
     stage, hit, log = None, set(), []
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with running(command, DRIVER, cwd=tmp_path, **pipes) as driver:
@@ -103,7 +77,7 @@ def test_a_cluster_that_loses_an_executor_in_each_stage_equals_local_mode(cluste
             if task and stage not in hit and kill_executor(workers, task[1]):
                 hit.add(stage)
         assert driver.wait() == 0, "".join(log[-60:])
-    assert hit == set(TITLES.values())
+    assert hit == set(TITLES.values()) - {TITLES["read"]}  # a first run reads as it counts
     assert sum("Lost executor" in line for line in log) >= len(hit)
     output = hacseg.open_output(tmp_path / "out")
     assert output.idf.table() == hacseg.Idf.fit(row["text"] for row in rows).table()

@@ -22,19 +22,15 @@ _WRITTEN = ("segments", "chunks", "documents", "outline", "rejects", "changes")
 # What appears in the output (`{}` is the new run's number), and the seconds until the kill.
 MOMENTS = [
     *(("runs/{}", delay) for delay in (0, 1, 3)),
-    *((f"runs/{{}}/{path}", 0) for path in ("_work/thinned/_SUCCESS", "segments", "idf")),
-    *(  # tonight's rows, then the carried ones
-        (f"runs/{{}}/{table}/part-00000-{round}.parquet", 0)
-        for round in (1, 0)
-        for table in _WRITTEN[:4]
-    ),
-    *((f"runs/{{}}/{path}", 0) for path in ("changes/_temporary", "changes/_SUCCESS", "_counted")),
+    *(("runs/{}/_work/*/_temporary", delay) for delay in (0, 0.5)),
+    *((f"runs/{{}}/{table}", 0) for table in ("segments", "documents", "changes", "idf", "_files")),
+    ("runs/{}/segments", 1),
     *(("commits/{}.json", delay) for delay in (0, 0.002, 0.02)),
 ]
 
 
 def flags(input, out):
-    return ["run", "--input", str(input), "--output", str(out), "--method=paper", "--max-chars=300"]
+    return ["run", "--input", str(input), "--output", str(out), "--max-chars=300"]
 
 
 def start(input, out):
@@ -49,8 +45,8 @@ def start(input, out):
     )
 
 
-def wait_for(path, driver):
-    while not path.exists():
+def wait_for(out, pattern, driver):
+    while not any(out.glob(pattern)):
         assert driver.poll() is None, driver.stderr.read()
         time.sleep(0.002)
 
@@ -91,14 +87,14 @@ def polling_reader(out):
     assert reads and reads == sorted(reads)
 
 
-def test_the_driver_is_killed_at_twenty_moments(tmp_path):
+def test_the_driver_is_killed_at_many_moments(tmp_path):
     rows, input, out = nights.corpus(30), tmp_path / "in", tmp_path / "out"
     assert start(next_night(rows, input), out).wait() == 0
     with polling_reader(out):
         for index, (sign, delay) in enumerate(MOMENTS):
             run = max(int(path.name) for path in (out / "runs").iterdir()) + 1
             driver = start(next_night(rows, input), out)
-            wait_for(out / sign.format(f"{run:06d}"), driver)
+            wait_for(out, sign.format(f"{run:06d}"), driver)
             time.sleep(delay)
             kill = os.killpg if index % 2 else os.kill  # with its JVM, or leaving that to notice
             kill(driver.pid, signal.SIGKILL)
@@ -131,7 +127,7 @@ def test_of_two_jobs_at_once_one_wins_and_the_other_says_so(spark, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_stopped_job_removes_its_run_and_exits_quietly(tmp_path, number):
     driver = start(next_night(nights.corpus(10), tmp_path / "in"), tmp_path / "out")
-    wait_for(tmp_path / "out" / "runs" / "000001" / "segments", driver)
+    wait_for(tmp_path / "out", "runs/000001/segments", driver)
     driver.send_signal(number)
     assert "Traceback" not in driver.communicate()[1]
     assert driver.returncode == 128 + number

@@ -8,12 +8,13 @@ from types import SimpleNamespace
 import duckdb
 import nights
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
 import hacseg
 from hacseg.cli import main
-from hacseg.spark.duplicates import CONFLICT
+from hacseg.spark.diff import CONFLICT
 
 METADATA = {"metadata_columns": ["title", "seen"]}
 
@@ -111,6 +112,24 @@ def test_changes_list_exactly_what_differs(story):
     assert nights.listed_changes(third.changes(since=0)).keys() == nights.index_of(third).keys()
 
 
+def test_the_changed_rows_bring_a_copy_up_to_date(story):
+    first, second, _ = story.outputs
+    copy = {row["chunk_id"]: row for row in first.table("chunks").to_pylist()}
+    for row in second.changes(table="chunks").to_pylist():
+        if row.pop("change") == "removed":
+            del copy[row["chunk_id"]]
+        else:
+            copy[row["chunk_id"]] = row
+    assert copy == {row["chunk_id"]: row for row in second.table("chunks").to_pylist()}
+
+
+def test_a_renamed_document_brings_no_new_text(story):
+    first, second, _ = story.outputs
+    added = second.changes().filter(pc.field("doc_id") == "renamed").to_pylist()
+    hashes = {row["text_hash"] for row in added if row["kind"] == "chunk"}
+    assert hashes and hashes <= set(first.table("chunks")["text_hash"].to_pylist())
+
+
 def test_a_stored_document_equals_the_api(story):
     output, row = story.outputs[1], story.rows[1][0]
     stored = output.document(row["id"])
@@ -132,7 +151,7 @@ def test_other_engines_read_the_output(story, spark):
 def test_the_command_line_agrees(story, capsys):
     output, row = story.outputs[0], story.rows[0][7]
     nights.write_lines(story.folder / "one.jsonl", [{"id": row["id"], "text": row["text"]}])
-    flags = ["--json", "--method", "paper", "--idf", f"{output.path}/runs/000001"]
+    flags = ["--json", "--idf", f"{output.path}/runs/000001"]
     assert main(["segment", str(story.folder / "one.jsonl"), *flags]) == 0
     assert capsys.readouterr().out.strip() == output.document(row["id"]).to_json()
     assert main(["runs", output.path]) == 0
@@ -154,7 +173,7 @@ def test_an_accident_publishes_nothing(story, tmp_path, capsys, rows, flags, mes
         nights.write_lines(tmp_path / "in.jsonl", rows)
     out = story.folder / "in" / "out [1]"
     paths = ["--input", str(tmp_path / "in.jsonl"), "--output", str(out)]
-    assert main(["run", *paths, "--method=paper", *flags]) == 1
+    assert main(["run", *paths, *flags]) == 1
     [line] = (line for line in capsys.readouterr().err.splitlines() if "compiling" not in line)
     assert re.search(message, line)
     assert hacseg.open_output(out).run == 3

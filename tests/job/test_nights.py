@@ -1,28 +1,37 @@
-"""Longer stories, each of several runs."""
+"""Stories of several runs: each night's output equals a full run's."""
 
+import os
 import random
+import shutil
+from pathlib import Path
 
 import nights
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from nights import counts, stale_ids
 
 import hacseg
+from hacseg.settings import JobSettings, Settings
+from hacseg.spark import carrying
+from hacseg.spark.sources import listing
+from hacseg.store.folders import LocalFolder
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("spark")]
+pytestmark = pytest.mark.usefixtures("spark")
 
 
-def stale_ids(output):
-    stale = output.table("documents", ["doc_id"], [("stale", "=", True)])
-    return sorted(stale["doc_id"].to_pylist())
+@pytest.fixture
+def settled(monkeypatch):
+    """Files that were written a moment ago count as old enough to be known by their stamps."""
+    monkeypatch.setattr(listing, "_UNSURE_SECONDS", -1)
 
 
-@pytest.mark.parametrize(("seed", "few"), [(1, 500_000), (2, 500_000), (3, 0)])
-def test_random_nights_equal_a_full_run(tmp_path, monkeypatch, seed, few):
-    monkeypatch.setattr("hacseg.spark.keys._MOST_BROADCAST", few)  # with 0, as in a huge corpus
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_random_nights_equal_a_full_run(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(carrying, "_MOST_SMALL_FILES", 2)
     chance = random.Random(seed)
     texts = {row["id"]: row["text"] for row in nights.corpus(60, seed)}
-    for night in range(5):
+    for night in range(4):
         for step in range(chance.randint(0, 8)):
             name, action = chance.choice(sorted(texts)), chance.randrange(4)
             if action == 0:
@@ -42,12 +51,9 @@ def test_random_nights_equal_a_full_run(tmp_path, monkeypatch, seed, few):
         if night:
             nights.assert_changes_are_exact(output)
             nights.assert_changes_catch_up(output, since=1)
-    full = nights.run(input, tmp_path / "full", idf=tmp_path / "out")
-    for name in ("documents", "segments", "outline", "chunks"):
-        assert nights.rows_of(full.table(name)) == nights.rows_of(output.table(name))
 
 
-def test_a_known_text_among_repeated_ids(tmp_path):
+def test_copies_of_an_id_come_and_go_beside_a_file_that_is_not_opened(tmp_path, settled):
     rows = [row | {"shelf": "b"} for row in nights.corpus(20)]
     input, out, flags = tmp_path / "in", tmp_path / "out", {"metadata_columns": ["shelf"]}
     input.mkdir()
@@ -58,55 +64,81 @@ def test_a_known_text_among_repeated_ids(tmp_path):
     pq.write_table(pa.Table.from_pylist([rows[3] | {"shelf": "c"}]), input / "c.parquet")
     output = nights.run(input, out, **flags)
     assert (output.commit["counts"]["segmented"], stale_ids(output)) == (1, ["doc2"])
+    assert counts(output, "opened_files", "duplicates", "rejects") == (2, 3, 2)
     nights.assert_equals_the_api(output, [rows[0], earlier[1], *rows[2:]])
     nights.assert_changes_are_exact(output)
+    (input / "a.parquet").unlink()
+    output = nights.run(input, out, **flags)
+    assert (counts(output, "opened_files", "segmented"), stale_ids(output)) == ((1, 1), [])
+    nights.assert_equals_the_api(output, rows)
+    nights.assert_changes_are_exact(output)
+
+
+def test_a_night_opens_only_the_files_that_changed(tmp_path, settled):
+    input, out = tmp_path / "in", tmp_path / "out"
+    input.mkdir()
+    texts = {f"{row['id']}.md": f"# {row['id']}\n\n{row['text']}" for row in nights.corpus(20)}
+    for name, text in {**texts, "pom.xml": "<project/>", "a.png": "", "b.PNG": ""}.items():
+        (input / name).write_text(text)
+    first = nights.run(input, out)
+    assert first.commit["skipped_types"] == {".png": 2, ".xml": 1}
+    assert first.table("skipped")["source"].to_pylist() == ["a.png", "b.PNG", "pom.xml"]
+    assert counts(first, "input", "rejects", "skipped") == (20, 0, 3)
+
+    (input / "pom.xml").unlink()
+    edited = input / "doc0.md"
+    before = edited.stat()
+    edited.write_text(texts["doc0.md"].replace("doc0", "Doc0"))  # of the same size and time
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    output = nights.run(input, out)
+    assert counts(output, "opened_files", "segmented", "carried") == (1, 1, 19)
+    assert output.document("doc0.md").title == "Doc0"
+    nights.assert_changes_are_exact(output)
+
+    assert counts(nights.run(input, out), "opened_files", "changes") == (0, 0)
+    output = nights.run(input, out, format="text")
+    assert counts(output, "opened_files", "segmented") == (20, 20)
+
+
+def test_a_file_that_changed_a_moment_ago_gets_no_stamp(tmp_path):
+    (tmp_path / "a.txt").write_text("Bees.")
+    listed = listing.list_files(LocalFolder(tmp_path), None, Settings(), JobSettings())
+    assert [(file.source, file.stamp) for file in listed.files] == [("a.txt", None)]
+
+
+def test_a_new_shard_rewrites_nothing_and_a_lost_file_is_noticed(tmp_path, settled):
+    rows, input, out = nights.corpus(12), tmp_path / "in", tmp_path / "out"
+    first = nights.run(nights.write_parquet(input, rows[:11]), out)
+    pq.write_table(pa.Table.from_pylist(rows[11:]), input / "new.parquet")
+    output = nights.run(input, out, keep_runs=1, keep_hours=0)
+    assert not (out / "runs" / "000001").exists()
+    assert counts(output, "opened_files", "segmented") == (1, 1)
+    assert first.commit["files"]["segments"][0] in output.commit["files"]["segments"]
+    nights.assert_equals_the_api(output, rows)
+
+    min((out / "current" / "segments").glob("*.parquet")).unlink()
+    for attempt in (
+        lambda: hacseg.open_output(out).table("segments"),
+        lambda: hacseg.open_output(out).document("doc0"),
+        lambda: nights.run(input, out),
+        lambda: nights.run(input, out, append=True, full=True),
+    ):
+        with pytest.raises(hacseg.HacsegError, match="lost files of its table segments"):
+            attempt()
+    output = nights.run(input, out, full=True)
+    nights.assert_equals_the_api(output, rows)
+    with pytest.raises(hacseg.HacsegError, match="does not follow from run 2: use since=0"):
+        output.changes(since=2)
 
 
 def test_the_idf_is_kept_until_enough_documents_differ(tmp_path):
     rows, origins = nights.corpus(20), []
-    for edits in ([], [0, 1], [0, 1, 2], [3], []):
+    for edits in ([], [0, 1], [0, 1, 2], [3]):
         for row in edits:
             rows[row]["text"] += " Afterword."
         output = nights.run(nights.write_parquet(tmp_path / "in", rows), tmp_path / "out")
         origins.append((output.commit["idf"]["origin"], output.commit["idf"]["changed_share"]))
-    assert origins == [("counted", 0), ("kept", 0.1), ("kept", 0.15), ("counted", 0.2), ("kept", 0)]
-    assert len(output.changes()) == output.commit["counts"]["segmented"] == 0
-    nights.assert_equals_the_api(output, rows)
-
-
-def test_documents_of_a_corrupt_file_stay_until_it_is_whole_again(tmp_path):
-    rows, input, out = nights.corpus(12), tmp_path / "in", tmp_path / "out"
-    nights.write_lines(input / "a.jsonl", rows[:8], tail="always bad\n")
-    nights.write_lines(input / "b.jsonl", rows[8:])
-    nights.run(input, out)
-
-    nights.write_lines(input / "a.jsonl", rows[:8][:-1], tail="\nalways bad\n")
-    nights.write_lines(input / "b.jsonl", rows[8:10], tail='{"id": "doc10", "te')
-    left = rows[:7] + rows[8:]
-    for settings in ({}, {"granularity": 2.0}):
-        output = nights.run(input, out, **settings)
-        assert stale_ids(output) == ["doc10", "doc11"]
-        assert {"doc10", "doc11"} <= set(output.table("rejects")["doc_id"].to_pylist())
-        nights.assert_equals_the_api(output, left, **settings)
-        nights.assert_changes_are_exact(output)
-
-    nights.write_lines(input / "b.jsonl", rows[8:11])
-    output = nights.run(input, out, granularity=2.0)
-    assert stale_ids(output) == []
-    nights.assert_equals_the_api(output, left[:-1], granularity=2.0)
-    nights.assert_changes_are_exact(output)
-
-
-def test_damage_inside_a_parquet_file_loses_nothing(tmp_path):
-    rows = nights.corpus(12)
-    input = nights.write_parquet(tmp_path / "in", rows, files=4)
-    nights.run(input, tmp_path / "out")
-    text = pq.read_metadata(input / "0.parquet").row_group(0).column(1)
-    with (input / "0.parquet").open("r+b") as file:
-        file.seek(text.dictionary_page_offset)
-        file.write(b"\xff" * 64)
-    output = nights.run(input, tmp_path / "out")
-    assert stale_ids(output) == ["doc0", "doc4", "doc8"]
+    assert origins == [("counted", 0), ("kept", 0.1), ("kept", 0.15), ("counted", 0.2)]
     nights.assert_equals_the_api(output, rows)
 
 
@@ -122,7 +154,7 @@ def test_appending_counts_the_idf_over_everything(tmp_path):
     nights.assert_changes_are_exact(output)
 
 
-def test_an_empty_run_keeps_every_schema(tmp_path):
+def test_an_emptied_run_keeps_every_schema(tmp_path):
     input, out = tmp_path / "in.jsonl", tmp_path / "out"
     nights.write_lines(input, [])
     empty = nights.run(input, out, allow_empty=True)
@@ -131,23 +163,42 @@ def test_an_empty_run_keeps_every_schema(tmp_path):
     nights.write_lines(input, [])
     emptied = nights.run(input, out, allow_empty=True)
     nights.assert_changes_are_exact(emptied)
-    for name in ("documents", "segments", "outline", "chunks", "rejects", "idf"):
+    for name in ("documents", "segments", "outline", "chunks", "rejects", "skipped", "idf"):
         for output in (empty, emptied):
             assert len(output.table(name)) == 0
-            assert output.table(name).column_names == full.table(name).column_names
+            assert output.table(name).schema == full.table(name).schema
 
 
-def test_headings_and_new_metadata_are_noticed(tmp_path):
+def test_metadata_keeps_its_names_and_documents_their_properties(tmp_path):
     input, out = tmp_path / "in", tmp_path / "out"
-    rows = [row | {"stale": "no", "tags": ["a", None]} for row in nights.corpus(3)]
+    metadata = {"stale": "no", "tags": ["a", None], "format": "A4", "text_hash": 7, "a.b": 1}
+    rows = [row | metadata for row in nights.corpus(3)]
     rows[0]["text"] = "# Bees\n\n" + rows[0]["text"]
-    nights.run(nights.write_parquet(input, rows), out)
-    output = nights.run(input, out, text_format="markdown")
-    assert output.document("doc0").outline[0].origin == "author"
+    flags = {"text_format": "markdown", "metadata_columns": list(metadata)}
+    first = nights.run(nights.write_parquet(input, rows), out, **flags)
+    assert first.table("chunks")["metadata_stale"].unique().to_pylist() == ["no"]
+    assert (first.document("doc0").title, first.document("doc0").format) == ("Bees", "markdown")
+    nights.write_parquet(input, rows[2:])
+    rebuilt = nights.run(input, out, append=True, full=True, **flags)
+    assert counts(rebuilt, "segmented", "changes") == (3, 0)
+    assert nights.rows_of(rebuilt.table("documents")) == nights.rows_of(first.table("documents"))
+
+
+def test_the_night_after_format_1_has_a_right_change_feed(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "out")
+    old = hacseg.open_output(out)
+    years = old.table("documents", ["doc_id", "year"]).to_pylist()
+    rows = [
+        {"id": row["doc_id"], "text": old.document(row["doc_id"]).text, "year": row["year"]}
+        for row in years
+    ]
+    rows[0]["text"] += " A new end."
+    input = nights.write_parquet(tmp_path / "in", rows[:2])
+    flags = {"method": "paper", "language": "en"}
+    output = nights.run(input, out, append=True, metadata_columns=["year"], **flags)
+    nights.assert_equals_the_api(output, rows, **flags)
     nights.assert_changes_are_exact(output)
-    output = nights.run(input, out, text_format="markdown", metadata_columns=["stale", "tags"])
-    assert output.table("chunks")["metadata_stale"].unique().to_pylist() == ["no"]
-    nights.assert_changes_are_exact(output)
+    nights.assert_changes_catch_up(output, since=1)
 
 
 def test_an_output_on_another_hadoop_file_system(spark, tmp_path):

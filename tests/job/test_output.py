@@ -1,6 +1,7 @@
 """Reading, on an output of format version 1 that every release must open. Never rewrite it."""
 
 import itertools
+import shutil
 from pathlib import Path
 
 import nights
@@ -10,10 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import hacseg
-from hacseg.store.changes import CHANGES_SCHEMA, net_changes
+from hacseg.store.changes import net_changes
 from hacseg.store.commits import TABLES
 from hacseg.store.folders import ArrowFolder
 from hacseg.store.lookup import DocumentFinder
+from hacseg.store.tables import CHANGES_SCHEMA
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 
@@ -21,14 +23,25 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 def test_format_1_opens():
     output = hacseg.open_output(FORMAT_1)
     assert (output.run, output.commit["format_version"], output.idf.documents) == (2, 1, 6)
-    for name in set(TABLES) - {"idf"}:
+    for name in set(TABLES) - {"idf", "skipped"}:
         assert len(output.table(name)) == output.commit["counts"][name] > 0
     document = output.document("doc0")
     assert document.text.endswith("Afterword.")
     assert (
         "".join(segment.text for segment in document.recut(n_segments=2).segments) == document.text
     )
-    nights.assert_changes_are_exact(output)
+    assert (document.title, document.format) == (None, None)
+    assert output.table("skipped").to_pydict() == {"source": [], "reason": []}
+    earlier = hacseg.open_output(FORMAT_1, run=1)
+    assert nights.listed_changes(output.changes()) == nights.exact_changes(earlier, output)
+    assert len(output.changes(since=0, table="chunks")) == len(output.table("chunks"))
+
+
+def test_a_lost_file_of_format_1_is_noticed(tmp_path):
+    out = shutil.copytree(FORMAT_1, tmp_path / "out")
+    min((out / "runs" / "000002" / "segments").glob("*.parquet")).unlink()
+    with pytest.raises(hacseg.HacsegError, match="lost files of its table segments"):
+        hacseg.open_output(out).table("segments")
 
 
 def test_columns_and_filters():
@@ -102,8 +115,11 @@ def test_an_output_on_s3(monkeypatch):
         # Without a region in the URI, pyarrow would ask AWS itself where the bucket is.
         uri = f"s3://key:hush@nights/out?region=us-east-1&scheme=http&endpoint_override={endpoint}"
         bucket = ArrowFolder(uri + "&allow_bucket_creation=true")
+        bucket.filesystem.create_dir(bucket.root)
         for path in FORMAT_1.rglob("*.*"):
-            bucket.write(path.relative_to(FORMAT_1).as_posix(), path.read_bytes())
+            target = bucket.path(path.relative_to(FORMAT_1).as_posix())
+            with bucket.filesystem.open_output_stream(target) as stream:
+                stream.write(path.read_bytes())
         remote, local = hacseg.open_output(uri), hacseg.open_output(FORMAT_1)
         assert remote.table("segments") == local.table("segments")
         assert remote.document("doc0").sections == local.document("doc0").sections

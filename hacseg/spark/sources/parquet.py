@@ -17,9 +17,11 @@ from pyspark.sql.pandas.types import from_arrow_type
 from hacseg.errors import InputError
 from hacseg.formats.columns import NULL_FOLDER, find_column, optional_columns, wanted_columns
 from hacseg.settings import JobSettings, Settings
+from hacseg.spark.hadoop import FileSystemError
+from hacseg.spark.sources.files import is_awkward, reader, source_column
 from hacseg.spark.sources.frames import rows_from_frame
-from hacseg.spark.sources.listing import File, Listing
-from hacseg.spark.sources.readers import is_awkward, reader, source_column
+from hacseg.spark.sources.listing import File
+from hacseg.store.folders import WritableFolder
 
 _WIDER_TYPES = {
     pa.uint8(): pa.int16(),
@@ -28,6 +30,7 @@ _WIDER_TYPES = {
     pa.uint64(): pa.decimal128(20, 0),
     pa.string_view(): pa.string(),
 }
+_DAMAGE = (pa.ArrowException, OSError, UnicodeError)
 
 
 class Footer(NamedTuple):
@@ -41,86 +44,84 @@ class Footer(NamedTuple):
     unpacked: int = 0
 
 
-def read_footers(listing: Listing, job: JobSettings) -> list[Footer]:
-    files = [file for file in listing.files if file.format == "parquet"]
+def read_footers(folder: WritableFolder, files: list[File], job: JobSettings) -> list[Footer]:
     with ThreadPoolExecutor(8) as pool:
-        return list(pool.map(partial(_footer, listing, job), files))
+        parquet = [file for file in files if file.format == "parquet"]
+        return list(pool.map(partial(_footer, folder, job), parquet))
 
 
 def parquet_rows(
     spark: SparkSession,
-    listing: Listing,
+    folder: WritableFolder,
     footers: list[Footer],
     settings: Settings,
     job: JobSettings,
 ) -> list[DataFrame]:
-    """A DataFrame for each schema among the files."""
-    frames = []
-    for fields, files in _by_schema(footers).items():
-        frame = _scan(spark, listing, fields, files)
-        source = source_column(listing)
-        names = [field.name for field in fields]
-        absent = {name for name in optional_columns(job) if find_column(name, names) is None}
-        frame = frame.select(
-            "*",
-            source.alias("__source"),
-            *(_folder_value(name, source).alias(name) for name in absent),
-        )
+    """A DataFrame of input rows for each schema among the files."""
+    frames, source = [], source_column(folder)
+    for frame in _scans(spark, folder, footers):
+        absent = {name for name in optional_columns(job) if not find_column(name, frame.columns)}
+        from_folders = (_folder_value(name, source).alias(name) for name in absent)
+        frame = frame.select("*", source.alias("__source"), *from_folders)
         frames.append(rows_from_frame(frame, settings, job, F.col("__source")))
     return frames
 
 
-def damaged_files(spark: SparkSession, listing: Listing, footers: list[Footer]) -> set[File]:
-    """The files that give fewer rows than their footers promise. This reads them all."""
+def damaged_files(spark: SparkSession, folder: WritableFolder, footers: list[Footer]) -> set[File]:
+    """The files that cannot be decoded to their end. This reads them all.
+
+    Spark, told to pass over corrupt files, passes over a network error too. So it only finds the
+    suspects, and the driver reads those again, where the two can be told apart.
+    """
     counts: dict[str, int] = {}
-    for fields, files in _by_schema(footers).items():
-        frame = _scan(spark, listing, fields, files, ignoreCorruptFiles="true")
-        counted = frame.groupBy(source_column(listing)).agg(
-            F.count("*"),
-            F.count(F.when(F.to_json(F.struct("*")) != "", 1)),  # decodes every column
-        )
-        counts.update((row[0], row[1]) for row in counted.collect())
-    return {
-        footer.file
-        for footer in footers
-        if footer.fields and counts.get(footer.file.source, 0) != footer.rows
-    }
+    for frame in _scans(spark, folder, footers, ignoreCorruptFiles="true"):
+        decoded = F.count(F.when(F.to_json(F.struct("*")) != "", 1))  # touches every column
+        counts.update(map(tuple, frame.groupBy(source_column(folder)).agg(decoded).collect()))
+    suspects = [footer for footer in footers if counts.get(footer.file.source, 0) != footer.rows]
+    return {footer.file for footer in suspects if footer.fields and _is_damaged(folder, footer)}
 
 
-def _by_schema(footers: list[Footer]) -> dict[tuple[T.StructField, ...], list[File]]:
-    groups = defaultdict(list)
+def _is_damaged(folder: WritableFolder, footer: Footer) -> bool:
+    columns = [field.name for field in footer.fields or ()]
+    try:
+        with folder.open(footer.file.source) as stream:
+            file = pq.ParquetFile(stream, page_checksum_verification=True)
+            return sum(map(len, file.iter_batches(64, columns=columns))) != footer.rows
+    except FileSystemError:
+        raise
+    except _DAMAGE:
+        return True
+
+
+def _scans(
+    spark: SparkSession, folder: WritableFolder, footers: list[Footer], **options: str
+) -> list[DataFrame]:
+    by_schema = defaultdict(list)
     for footer in footers:
         if footer.fields:
-            groups[footer.fields].append(footer.file)
-    return groups
-
-
-def _scan(
-    spark: SparkSession,
-    listing: Listing,
-    fields: tuple[T.StructField, ...],
-    files: list[File],
-    **options: str,
-) -> DataFrame:
-    scan = reader(spark).schema(T.StructType(list(fields))).options(**options)
-    return scan.parquet(*(listing.disk.address(listing.base + file.source) for file in files))
+            by_schema[footer.fields].append(folder.address(footer.file.source))
+    return [
+        reader(spark).schema(T.StructType(list(fields))).options(**options).parquet(*paths)
+        for fields, paths in by_schema.items()
+    ]
 
 
 def _folder_value(name: str, source: Column) -> Column:
     value = F.regexp_extract(source, f"(?i)(?:^|/){re.escape(name)}=([^/]*)/", 1)
-    return F.when(
-        ~value.isin("", NULL_FOLDER), F.try_url_decode(F.replace(value, F.lit("+"), F.lit("%2B")))
-    )
+    escaped = F.regexp_replace(F.regexp_replace(value, r"%(?![0-9a-fA-F]{2})", "%25"), r"\+", "%2B")
+    return F.when(~value.isin("", NULL_FOLDER), F.url_decode(escaped))
 
 
-def _footer(listing: Listing, job: JobSettings, file: File) -> Footer:
+def _footer(folder: WritableFolder, job: JobSettings, file: File) -> Footer:
     try:
-        with listing.disk.open(listing.base + file.source) as stream:
+        with folder.open(file.source) as stream:
             metadata = pq.read_metadata(stream)
         names = tuple(metadata.schema.to_arrow_schema().names)
-    except (pa.ArrowException, OSError, InputError, UnicodeError):
+    except FileSystemError:
+        raise
+    except _DAMAGE:
         return Footer(file)
-    if is_awkward(listing.base + file.source):
+    if is_awkward(folder.address(file.source)):
         return Footer(file, names)
     groups = [metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups)]
     fields = _spark_fields(metadata.schema, job)
