@@ -1,4 +1,4 @@
-"""What a run decides from its counts and the last commit: the IDF, what to redo, when to stop."""
+"""What a run decides from its counts and the last commit: which IDF to use, and what to redo."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from hacseg import __version__
-from hacseg.errors import HacsegError
 from hacseg.settings import JobSettings, Settings
 from hacseg.settings.job import ColumnSettings
 from hacseg.store.commits import Commit
@@ -78,27 +77,6 @@ def reads_as_before(last: Commit, settings: Settings, job: JobSettings) -> bool:
     names = [*_READING, "input", *(setting.name for setting in fields(ColumnSettings))]
     differing = _differing(last["settings"] | last["job"], recorded(settings) | recorded(job))
     return last["hacseg_version"] == __version__ and not set(differing) & set(names)
-
-
-def check_metadata_kept(last: Commit | None, job: JobSettings) -> None:
-    before = last["job"]["metadata_columns"] if last and job.append else []
-    if dropped := [name for name in before if name not in job.metadata_columns]:
-        raise HacsegError(
-            f"--append would drop {', '.join(dropped)} from the earlier documents: "
-            f"give --metadata-columns {' '.join([*job.metadata_columns, *dropped])}"
-        )
-
-
-def refusal(problem: str, flag: str) -> HacsegError:
-    return HacsegError(f"{problem}; nothing was published. If that is right, give {flag}")
-
-
-def check_count(what: str, found: int, expected: int) -> None:
-    if found != expected:
-        raise HacsegError(
-            f"the counts do not add up, so nothing was published: {found:,} {what}, and not "
-            f"{expected:,}. Did the input change while it was being read?"
-        )
 
 
 def _differing(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

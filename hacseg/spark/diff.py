@@ -26,6 +26,8 @@ _STATE = """case
     when new.text_key = old.text_key and new.input_key = old.input_key then 'unchanged'
     else 'changed'
 end"""
+# A CSV file that is cut short inside a cell ends in a row that has an id.
+_UNREADABLE = "doc_id is null or contains(ifnull(reason, ''), 'an unclosed quote')"
 _READABLE = "state in ('unchanged', 'changed')"
 _REPEATED = "copies > 1 and doc_id is not null"
 _SUPERSEDED = "old is not null and state != 'unchanged' and not kept"
@@ -38,7 +40,7 @@ class DiffCounts(NamedTuple):
     rows: int  # in tonight's input
     opened_rows: int  # of those, in the files that were opened tonight
     rejected_rows: int
-    rows_without_id: int
+    unreadable_rows: int  # those that may hide other rows
     duplicate_rows: int  # further copies of an id with the same text
     repeated: int  # ids that several rows have
     unchanged: int
@@ -55,12 +57,16 @@ class DiffCounts(NamedTuple):
     absent_from: list[str]  # sources
     unopened_sources: list[str]  # of changed documents, as when a rival copy has been deleted
 
+    @property
+    def changed_share(self) -> float:
+        return self.drifted / max(self.counted, 1)
+
 
 _COUNTS = {
     "rows": "sum(copies)",
     "opened_rows": "sum(opened)",
     "rejected_rows": f"sum(if({_READABLE}, 0, copies))",
-    "rows_without_id": "sum(if(doc_id is null, copies, 0))",
+    "unreadable_rows": "sum(unreadable)",
     "duplicate_rows": f"sum(if({_READABLE}, copies - 1, 0))",
     "repeated": f"count_if({_REPEATED})",
     "unchanged": "count_if(state = 'unchanged')",
@@ -111,15 +117,15 @@ def keep_unreadable(
     are unreadable as a whole.
     """
     keys, ids, is_protected = diff.keys, diff.ids, F.lit(False)
-    if diff.counts.rows_without_id:
-        unreadable = _dated(keys.where("doc_id is null"), previous, run)
-        keys = keys.where("doc_id is not null").unionByName(unreadable)
+    if diff.counts.unreadable_rows:
+        unreadable = _dated(keys.where(_UNREADABLE), previous, run)
+        keys = keys.where(f"not ({_UNREADABLE})").unionByName(unreadable)
         damage = unreadable.groupBy(F.col("source").alias("damaged")).agg(
             F.max("since").alias("at")
         )
         ids = ids.join(damage, F.col("old.source") == F.col("damaged"), "left")
         is_protected = F.expr(f"coalesce(at >= coalesce(missing_since, {run}), false)")
-    if append or not diff.counts.absent or not (diff.counts.rows_without_id or lost_sources):
+    if append or not diff.counts.absent or not (diff.counts.unreadable_rows or lost_sources):
         return diff._replace(keys=keys)
     is_protected |= F.col("old.source").isin(lost_sources)
     for folder in (source for source in lost_sources if source.endswith("/")):
@@ -211,6 +217,7 @@ def _compared(keys: DataFrame, previous: Previous | None, append: bool) -> DataF
     aggregates = [
         "count(new) as copies",
         "count_if(new.opened) as opened",
+        f"count_if(new is not null and ({_UNREADABLE})) as unreadable",
         "min(new) as new",  # of identical texts, the copy with the first source stays
         "count(reason) = 0 and min(new.text_key) <=> max(new.text_key) as readable",
         *(f"max({name}) as {name}" for name in absent),
@@ -239,14 +246,17 @@ def _decided(keys: DataFrame, ids: DataFrame, stays: Column, is_stale: Column) -
 
 
 def _dated(unreadable: DataFrame, previous: Previous | None, run: int) -> DataFrame:
-    """Rows without an id, each with `since`, the first run that saw it."""
+    """The rows, each with `since`, the first run that saw it."""
     if previous and previous.has(KEYS):
-        same = ["source", "text_key"]
-        nth = F.row_number().over(Window.partitionBy(*same).orderBy("since")).alias("nth")
-        earlier = previous.table(KEYS).where("doc_id is null").select(*same, nth, "since")
-        earlier = earlier.withColumnRenamed("since", "seen")
-        unreadable = unreadable.select("*", nth).join(earlier, [*same, "nth"], "left")
-        unreadable = unreadable.withColumn("since", F.coalesce("since", "seen")).drop("nth", "seen")
+        known_by = F.expr("if(doc_id is null, text_key, xxhash64(doc_id))")
+        nth = F.row_number().over(Window.partitionBy("source", known_by).orderBy("since"))
+        place = [known_by.alias("known_by"), nth.alias("nth")]
+        earlier = previous.table(KEYS).where(_UNREADABLE)
+        earlier = earlier.select("source", *place, F.col("since").alias("seen"))
+        rows = unreadable.select("*", *place).join(earlier, ["source", "known_by", "nth"], "left")
+        unreadable = rows.withColumn("since", F.coalesce("since", "seen")).select(
+            unreadable.columns
+        )
     return unreadable.withColumn("since", F.coalesce("since", F.lit(run)))
 
 

@@ -8,19 +8,22 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import FILE_FORMATS, JobSettings, Settings
-from hacseg.spark.decisions import check_count
+from hacseg.spark.checks import check_count
+from hacseg.spark.decisions import IdfChoice, choose_idf, reads_as_before, reason_to_redo
 from hacseg.spark.diff import Diff, diff_keys, keep_unreadable
 from hacseg.spark.previous import Previous
-from hacseg.spark.scan import Scan, cached, scan_rows
+from hacseg.spark.scan import Scan, cached, metadata_columns, scan_rows
 from hacseg.spark.session import SPARK_ERRORS
-from hacseg.spark.sources import read_input
+from hacseg.spark.sources import list_input, read_input
 from hacseg.spark.sources.files import reader
 from hacseg.spark.sources.listing import File, Listing, unreachable_sources
 from hacseg.spark.sources.parsing import SKIPPED, UNREAD, printable
 from hacseg.spark.writing import write_table
 from hacseg.store.commits import KEYS
 from hacseg.store.publishing import WORK, Draft
+from hacseg.text.idf import Idf
 
 
 class Job(NamedTuple):
@@ -40,10 +43,35 @@ class Read(NamedTuple):
     stamps: dict[str, str]  # of the files that need not be opened again while they keep them
 
 
-def unchanged_sources(listing: Listing | None, previous: Previous) -> set[str]:
-    stamps = previous.stamps() if listing else {}
-    files = listing.files if listing else []
-    return {f.source for f in files if f.stamp and stamps.get(printable(f.source)) == f.stamp}
+def read_what_changed(
+    job: Job, draft: Draft, previous: Previous | None, idf: Idf | None, choice: IdfChoice
+) -> tuple[Read, IdfChoice]:
+    """Open the changed files, and then any others that the comparison shows to be needed.
+
+    Without an `idf`, or once it has drifted too far, all files are opened and their words counted.
+    """
+    spark, settings, options, _ = job
+    listing = list_input(spark, settings, options)
+    if previous is None or idf is None:
+        return read_and_diff(job, listing, idf is None, draft, previous), choice
+
+    last, unchanged = previous.commit, set()
+    redone = reason_to_redo(last, Segmenter(settings, idf).fingerprints, settings, options)
+    if listing and not redone and reads_as_before(last, settings, options):
+        stamps = previous.stamps()
+        files = (file for file in listing.files if file.stamp)
+        unchanged = {f.source for f in files if stamps.get(printable(f.source)) == f.stamp}
+    read = read_and_diff(job, listing, False, draft, previous, unchanged)
+
+    choice = choose_idf(last, settings, options, read.diff.counts.changed_share)
+    if choice.origin == "counted":
+        read = read_and_diff(job, listing, True, draft, previous)
+    elif unchanged and metadata_columns(read.scan.rows) != last["fingerprints"]["columns"]:
+        read = read_and_diff(job, listing, False, draft, previous)
+    elif needed := set(read.diff.counts.unopened_sources):
+        unchanged = {source for source in unchanged if printable(source) not in needed}
+        read = read_and_diff(job, listing, False, draft, previous, unchanged)
+    return read, choice
 
 
 def read_and_diff(
@@ -98,7 +126,7 @@ def _read(
     stamps = {printable(file.source): file.stamp for file in listed if file.stamp}
     stamps = {name: stamp for name, stamp in stamps.items() if name not in troubles}
     skipped = {printable(name): why for name, why in listing.skipped.items()} if listing else {}
-    return Read(scan, diff, len(files), skipped | others, stamps)
+    return Read(scan, diff, len(files), dict(sorted((skipped | others).items())), stamps)
 
 
 def _stored_keys(

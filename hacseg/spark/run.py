@@ -4,28 +4,33 @@ list input -> read what changed -> diff -> IDF -> segment -> write and carry -> 
 """
 
 from collections import Counter
-from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from hacseg import __version__
 from hacseg.errors import HacsegError
 from hacseg.pipeline.segmenter import Segmenter
-from hacseg.spark import changes, decisions
+from hacseg.spark import changes, checks, decisions
 from hacseg.spark import diff as diffs
 from hacseg.spark.carrying import Carried, carry
-from hacseg.spark.decisions import IdfChoice, check_count, refusal
+from hacseg.spark.decisions import IdfChoice
 from hacseg.spark.diff import DiffCounts
 from hacseg.spark.previous import Previous
 from hacseg.spark.progress import Stages
-from hacseg.spark.reading import Job, Read, read_and_diff, unchanged_sources
-from hacseg.spark.scan import JOB_COLUMNS, KEYS_SCHEMA, cached, count_idf
+from hacseg.spark.reading import Job, Read, read_what_changed
+from hacseg.spark.scan import (
+    KEYS_SCHEMA,
+    cached,
+    count_idf,
+    metadata_columns,
+    metadata_types,
+)
 from hacseg.spark.segmenting import document_schemas, segment_rows
-from hacseg.spark.sources import list_input
 from hacseg.spark.sources.files import reader
 from hacseg.spark.sources.frames import arrow_schema, union, widest_types, with_types
 from hacseg.spark.writing import Written, encoded, write_files, write_table
@@ -45,27 +50,25 @@ from hacseg.store.idf_files import read_idf
 from hacseg.store.publishing import Draft, now
 from hacseg.store.tables import CHANGES_SCHEMA, SKIPPED_SCHEMA
 from hacseg.text.batches import REJECTS_SCHEMA
-from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
 
 _ROWS_PER_TASK = 500_000  # of a table of ids
+_STAMPS_SCHEMA = pa.schema([("source", pa.string()), ("stamp", pa.string())])
 
 
 def write_run(job: Job, draft: Draft, pinned: Idf | None, stages: Stages) -> Commit:
     """Write every table into the draft, and give its commit file."""
     previous = _last_run(job, draft)
     last = previous.commit if previous else None
-    decisions.check_metadata_kept(last, job.options)
+    checks.check_metadata_kept(last, job.options)
     choice = decisions.choose_idf(last, job.settings, job.options)
-    idf = (
-        read_idf(draft.folder, run_path(last["run"]))
-        if last and choice.origin == "kept"
-        else pinned
-    )
+    idf = pinned
+    if last and choice.origin == "kept":
+        idf = read_idf(draft.folder, run_path(last["run"]))
 
     with stages.timed("read" if idf else "idf"):
-        read, choice = _read_what_changed(job, draft, previous, idf, choice)
-        _refuse_accidents(job, read, last)
+        read, choice = read_what_changed(job, draft, previous, idf, choice)
+        checks.refuse_accidents(read.diff, last, job.options)
     if idf is None or choice.origin == "counted":
         with stages.timed("idf"):
             idf = _count_idf(job, read, previous)
@@ -89,7 +92,7 @@ def write_run(job: Job, draft: Draft, pinned: Idf | None, stages: Stages) -> Com
         rest = _write_the_rest(draft, read, carried, feed, kept_idf, idf)
         written = _with_empty_tables(draft, [*segmented, *carried.linked, *rest], schemas)
 
-    counts = _checked_counts(read, segmented, carried, written, bool(redone))
+    counts = checks.checked_counts(read.diff.counts, segmented, carried.rows, written, bool(redone))
     return Commit(
         format_version=FORMAT_VERSION,
         run=draft.run,
@@ -97,7 +100,7 @@ def write_run(job: Job, draft: Draft, pinned: Idf | None, stages: Stages) -> Com
         started=draft.started,
         finished=now(),
         hacseg_version=__version__,
-        counts=counts,
+        counts=counts | {"opened_files": read.opened},
         skipped_types=dict(Counter(map(_type_of, read.skipped)).most_common()),
         idf=_idf_report(choice, idf, read.diff.counts, draft.run, last),
         redone=redone,
@@ -121,50 +124,6 @@ def _last_run(job: Job, draft: Draft) -> Previous | None:
         ) from error
 
 
-def _read_what_changed(
-    job: Job, draft: Draft, previous: Previous | None, idf: Idf | None, choice: IdfChoice
-) -> tuple[Read, IdfChoice]:
-    """Open the changed files, and then any others that the comparison shows to be needed."""
-    spark, settings, options, _ = job
-    listing = list_input(spark, settings, options)
-    if previous is None or idf is None:
-        return read_and_diff(job, listing, idf is None, draft, previous), choice
-
-    last, unchanged = previous.commit, set()
-    is_redone = decisions.reason_to_redo(
-        last, Segmenter(settings, idf).fingerprints, settings, options
-    )
-    if not is_redone and decisions.reads_as_before(last, settings, options):
-        unchanged = unchanged_sources(listing, previous)
-    read = read_and_diff(job, listing, False, draft, previous, unchanged)
-
-    choice = decisions.choose_idf(last, settings, options, _changed_share(read.diff.counts))
-    if choice.origin == "counted":
-        return read_and_diff(job, listing, True, draft, previous), choice
-    has_new_columns = _columns(read.scan.rows) != last["fingerprints"]["columns"]
-    if unchanged and (has_new_columns or read.diff.counts.unopened_sources):
-        unchanged = set() if has_new_columns else unchanged - set(read.diff.counts.unopened_sources)
-        read = read_and_diff(job, listing, False, draft, previous, unchanged)
-    return read, choice
-
-
-def _refuse_accidents(job: Job, read: Read, last: Commit | None) -> None:
-    counts, options = read.diff.counts, job.options
-    if not counts.rows and not options.allow_empty:
-        raise refusal(f"the input {options.input} holds no documents", "--allow-empty")
-    before, removed = last["counts"]["documents"] if last else 0, counts.absent - counts.kept_absent
-    if counts.rows and 2 * removed > before and not options.allow_shrink:
-        problem = f"the input lacks {removed:,} of the last run's {before:,} ids"
-        raise refusal(problem, "--allow-shrink (or, to add to them, --append)")
-    rejects = counts.rejected_rows + (0 if options.append else counts.missing)
-    accepted = counts.unchanged + counts.changed
-    if rejects > accepted and not options.allow_rejects:
-        [(source, doc_id, reason)] = diffs.rejects(read.diff).take(1)
-        name = source if doc_id in (None, source) else f"{doc_id[:200]!r} in {source}"
-        problem = f"{rejects:,} of {rejects + accepted:,} inputs were rejected"
-        raise refusal(f"{problem}, such as {name} ({reason})", "--allow-rejects")
-
-
 def _count_idf(job: Job, read: Read, previous: Previous | None) -> Idf:
     without, also = diffs.idf_corrections(read.diff, read.scan.rows, job.caches)
     if previous and read.diff.counts.kept:
@@ -184,15 +143,15 @@ def _rows_to_segment(
         return rows.hint("rebalance") if 4 * counts.changed < counts.opened_rows else rows
     if previous and counts.kept:
         parts = [rows, _kept_rows(job, read, previous)]
-        types = widest_types([_types(part) for part in parts])
+        types = widest_types([metadata_types(part) for part in parts])
         rows = union(with_types(part, types) for part in parts)
     return rows
 
 
 def _kept_rows(job: Job, read: Read, previous: Previous) -> DataFrame:
     rows = previous.input_rows(diffs.kept_ids(read.diff), job.options).toDF(*read.scan.rows.columns)
-    new = {name: type for name, type in _types(read.scan.rows).items() if _is_void(rows, name)}
-    return with_types(rows, new)
+    new = [name for name, type in metadata_types(rows).items() if type == T.NullType()]
+    return with_types(rows, {name: read.scan.rows.schema[name].dataType for name in new})
 
 
 def _carry_and_compare(
@@ -246,8 +205,8 @@ def _write_the_rest(
     written = write_files(draft, union([*carried.files, *files]))
     own = {
         "idf": idf.table(),
-        "skipped": _two_columns(read.skipped, SKIPPED_SCHEMA.names),
-        FILES: _two_columns(read.stamps, ["source", "stamp"]),
+        "skipped": pa.table([[*read.skipped], [*read.skipped.values()]], schema=SKIPPED_SCHEMA),
+        FILES: pa.table([[*read.stamps], [*read.stamps.values()]], schema=_STAMPS_SCHEMA),
     }
     if kept_idf and not any(label.table == COUNTED for label, _ in written):
         own[COUNTED] = arrow_schema(tables[COUNTED].schema).empty_table()
@@ -271,57 +230,8 @@ def _with_empty_tables(
     return dict(sorted(files.items()))
 
 
-def _checked_counts(
-    read: Read,
-    segmented: list[Written],
-    carried: Carried,
-    written: dict[str, list[DataFile]],
-    is_redone: bool,
-) -> dict[str, int]:
-    """The rows in the written files, which must agree with what the first pass counted."""
-    diff, new = read.diff.counts, Counter[str]()
-    for label, _ in segmented:
-        new[label.table] += label.rows
-    rows = {table: sum(file["rows"] for file in files) for table, files in written.items()}
-    expected = diff.changed + (diff.unchanged + diff.kept if is_redone else 0)
-    check_count("documents were segmented", new["documents"], expected)
-    for table, count in carried.rows.items():
-        check_count(f"rows of {table} were carried over", rows[table] - new[table], count)
-    accounted = rows["documents"] - diff.kept + rows["rejects"] - diff.missing + diff.duplicate_rows
-    check_count("inputs became documents, rejects or duplicates", accounted, diff.rows)
-    return {
-        "input": diff.rows,
-        "opened_files": read.opened,
-        "segmented": new["documents"],
-        "carried": carried.rows["documents"],
-        "stale": diff.stale,
-        "duplicates": diff.duplicate_rows,
-        "text_bytes": sum(label.text_bytes for label, _ in segmented),
-        **{table: count for table, count in rows.items() if table != "idf" and table[0] != "_"},
-    }
-
-
 def _fingerprints(segmenter: Segmenter, rows: DataFrame) -> dict[str, Any]:
-    return segmenter.fingerprints | {"columns": _columns(rows)}
-
-
-def _columns(rows: DataFrame) -> dict[str, str]:
-    return {name: type.simpleString() for name, type in _types(rows).items()}
-
-
-def _types(rows: DataFrame) -> dict[str, Any]:
-    """Of the metadata columns of keyed rows."""
-    return {
-        field.name: field.dataType for field in rows.schema[len(INPUT_SCHEMA) : -len(JOB_COLUMNS)]
-    }
-
-
-def _is_void(rows: DataFrame, name: str) -> bool:
-    return rows.schema[name].dataType.typeName() == "void"
-
-
-def _changed_share(counts: DiffCounts) -> float:
-    return counts.drifted / max(counts.counted, 1)
+    return segmenter.fingerprints | {"columns": metadata_columns(rows)}
 
 
 def _idf_report(
@@ -333,15 +243,8 @@ def _idf_report(
         reason=choice.reason,
         fingerprint=idf.fingerprint,
         counted_in_run={"counted": run, "kept": before, "pinned": None}[choice.origin],
-        changed_share=_changed_share(counts) if last else 0.0,
+        changed_share=counts.changed_share if last else 0.0,
         documents=idf.documents,
-    )
-
-
-def _two_columns(pairs: Mapping[str, str], names: list[str]) -> pa.Table:
-    keys = sorted(pairs)
-    return pa.table(
-        [pa.array(keys, pa.string()), pa.array(map(pairs.get, keys), pa.string())], names
     )
 
 

@@ -18,6 +18,7 @@ from hacseg.spark.sources.frames import Batches, map_batches, named, union, vali
 from hacseg.spark.writing import collect_table
 from hacseg.text.batches import conformed, screened
 from hacseg.text.counting import COUNTS_SCHEMA, DocumentCounter
+from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
 
 # The job's own columns in `documents`. They pass through the core as metadata.
@@ -69,6 +70,17 @@ def count_idf(
         .drop("rank")
     )
     return Idf.from_counts(collect_table(totals), max_words)
+
+
+def metadata_types(rows: DataFrame) -> dict[str, T.DataType]:
+    """Of the metadata columns of keyed rows."""
+    own = (*INPUT_SCHEMA.names, *JOB_COLUMNS)
+    return {field.name: field.dataType for field in rows.schema if field.name not in own}
+
+
+def metadata_columns(rows: DataFrame) -> dict[str, str]:
+    """The same, as a commit file holds them."""
+    return {name: type.simpleString() for name, type in metadata_types(rows).items()}
 
 
 def cached(rows: DataFrame, caches: ExitStack) -> DataFrame:

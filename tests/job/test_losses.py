@@ -27,23 +27,31 @@ def lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
+def cells(rows):
+    return ("id,text\n" + "".join(f'{row["id"]},"{row["text"]}"\n' for row in rows)).encode()
+
+
 def ids(rows):
     return sorted(row["id"] for row in rows)
 
 
 def test_documents_stay_while_their_files_are_damaged_and_go_when_they_are_deleted(tmp_path):
-    """Six files meet an accident each, on two nights running, and are then whole again."""
-    rows, input, out = nights.corpus(80), tmp_path / "in", tmp_path / "out"
-    emptied, linked, zipped, plain, corrupt, inside = (rows[at : at + 6] for at in range(0, 36, 6))
+    """Seven files meet an accident each, on two nights running, and are then whole again."""
+    rows, input, out = nights.corpus(90), tmp_path / "in", tmp_path / "out"
+    groups = (rows[at : at + 6] for at in range(0, 42, 6))
+    emptied, linked, zipped, plain, quoted, corrupt, inside = groups
+    for row in quoted:  # so that no line of a cut cell looks like a row without an id
+        row["text"] = row["text"].replace("\n", " ")
     disk = tmp_path / "disk"
     nights.write_lines(disk / "linked.jsonl", linked)
-    nights.write_lines(input / "rest.jsonl", rows[36:])
+    nights.write_lines(input / "rest.jsonl", rows[42:])
     (input / "mounted").symlink_to(disk)
     pq.write_table(pa.Table.from_pylist(inside), input / "inside.parquet")
     whole = {
         "emptied.jsonl": lines(emptied),
         "zipped.jsonl.gz": b"".join(gzip.compress(lines([row])) for row in zipped),
         "plain.jsonl": lines(plain),
+        "quoted.csv": cells(quoted),
         "corrupt.jsonl": lines(corrupt) + b"always bad\n",
         "inside.parquet": (input / "inside.parquet").read_bytes(),
     }
@@ -55,7 +63,11 @@ def test_documents_stay_while_their_files_are_damaged_and_go_when_they_are_delet
 
     def cut_after(count):
         members = b"".join(gzip.compress(lines([row])) for row in zipped[: count + 1])
-        return {"zipped.jsonl.gz": members[:-150], "plain.jsonl": lines(plain[: count + 1])[:-30]}
+        return {
+            "quoted.csv": cells(quoted[: count + 1])[:-30],
+            "zipped.jsonl.gz": members[:-150],
+            "plain.jsonl": lines(plain[: count + 1])[:-30],
+        }
 
     night(whole)
     disk.rename(tmp_path / "unmounted")
@@ -70,7 +82,7 @@ def test_documents_stay_while_their_files_are_damaged_and_go_when_they_are_delet
     left = [row for row in rows if row != corrupt[0]]
     for count, settings in ((4, {}), (2, {"granularity": 2.0})):
         output = night(accidents | cut_after(count), **settings)
-        lost = [*emptied, *linked, *inside, *zipped[count:], *plain[count:]]
+        lost = [*emptied, *linked, *inside, *zipped[count:], *plain[count:], *quoted[count:]]
         assert set(ids(lost)) <= set(stale_ids(output)) <= set(ids([*lost, *zipped]))
         assert set(stale_ids(output)) <= set(output.table("rejects")["doc_id"].to_pylist())
         nights.assert_equals_the_api(output, left, **settings)

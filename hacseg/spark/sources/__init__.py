@@ -27,7 +27,7 @@ from hacseg.spark.hadoop import open_folder
 from hacseg.spark.sources.files import file_rows, is_lopsided, shared_out, task_count
 from hacseg.spark.sources.frames import (
     input_columns,
-    metadata_types,
+    input_metadata_types,
     rows_from_frame,
     union,
     widest_types,
@@ -77,7 +77,7 @@ def read_input(
     earlier = [earlier_types] if earlier_types else []
     if listing is None:
         rows = rows_from_frame(_table(spark, job.input or ""), settings, job, F.lit(job.input))
-        types = widest_types([metadata_types(rows, job), *earlier])
+        types = widest_types([input_metadata_types(rows, job), *earlier])
         return Source(with_types(rows, types), job.text_format != "text")
 
     folder = listing.folder
@@ -98,11 +98,11 @@ def read_input(
     lopsided = is_lopsided(largest, unpacked, spark.sparkContext.defaultParallelism)
     if lopsided:
         parts = [part.repartition(task_count(spark, unpacked)) for part in parts]
-    typed = [*earlier, *(metadata_types(part, job) for part in parts)]
+    typed = [*earlier, *(input_metadata_types(part, job) for part in parts)]
     if others:
         parts.append(file_rows(spark, folder, others, Parser(settings, job, careful)))
         if any(_may_hold_metadata(file, job) for file in others if file not in broken):
-            typed.append(metadata_types(parts[-1], job))
+            typed.append(input_metadata_types(parts[-1], job))
     if damaged:
         reason = "a broken Parquet file: some of its rows cannot be read"
         rejects = [file_reject(file.source, file.format, reason) for file in sorted(damaged)]

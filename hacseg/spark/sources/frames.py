@@ -102,7 +102,7 @@ def validated(batch: pa.RecordBatch) -> pa.RecordBatch:
     return pa.record_batch(columns)
 
 
-def metadata_types(rows: DataFrame, job: JobSettings) -> dict[str, T.DataType]:
+def input_metadata_types(rows: DataFrame, job: JobSettings) -> dict[str, T.DataType]:
     return {name: rows.schema[name].dataType for name in metadata_fields(job)}
 
 
