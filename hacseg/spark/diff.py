@@ -242,7 +242,7 @@ def _decided(keys: DataFrame, ids: DataFrame, stays: Column, is_stale: Column) -
         }
     )
     [row] = ids.selectExpr(*(_COUNTS[name] for name in DiffCounts._fields)).collect()
-    return Diff(keys, ids, DiffCounts(*(0 if value is None else value for value in row)))
+    return Diff(keys, ids, DiffCounts._make(0 if value is None else value for value in row))
 
 
 def _dated(unreadable: DataFrame, previous: Previous | None, run: int) -> DataFrame:

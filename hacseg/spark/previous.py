@@ -50,7 +50,7 @@ class Previous:
 
     def stamps(self) -> dict[str, str]:
         """The stamp of each input file whose rows this run has for sure."""
-        stamps = {}
+        stamps: dict[str, str] = {}
         for file in self.files.get(FILES, ()):
             with self._folder.open(self.path(FILES, file["name"])) as stream:
                 stamps |= dict(zip(*pq.read_table(stream).to_pydict().values(), strict=True))
@@ -59,7 +59,7 @@ class Previous:
     def metadata_types(self, job: JobSettings) -> dict[str, T.DataType]:
         """The types that tonight's metadata columns have in this run, where it has them."""
         stored = self._stored_metadata(job)
-        schema = self.table("documents").schema if stored else {}
+        schema = self.table("documents").schema
         return {name: schema[column].dataType for name, column in stored.items()}
 
     def input_rows(self, kept: DataFrame, job: JobSettings) -> DataFrame:
