@@ -123,13 +123,15 @@ def spark_release(version):
 def lowest_python():
     """An interpreter with the lowest version of each library that pyproject.toml allows."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pins = [line.replace(">=", "==") for line in project["dependencies"] if "pyspark" not in line]
+    wanted = [line for line in project["dependencies"] if "pyspark" not in line]
 
     def create(folder):
         yield [sys.executable, "-m", "venv", folder]
-        yield [folder / "bin" / "pip", "install", "--quiet", "--no-compile", *pins]
+        yield [folder / "bin" / "pip", "install", "--quiet", "uv"]
+        install = [folder / "bin" / "uv", "pip", "install", "--python", folder, "--native-tls"]
+        yield [*install, "--resolution", "lowest-direct", *wanted]
 
-    return installed(f"lowest-{zlib.crc32(str(pins).encode()):x}", create) / "bin" / "python"
+    return installed(f"lowest-{zlib.crc32(str(wanted).encode()):x}", create) / "bin" / "python"
 
 
 def write_site(path, properties):
