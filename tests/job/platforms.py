@@ -128,7 +128,7 @@ def lowest_python():
     def create(folder):
         yield [sys.executable, "-m", "venv", folder]
         yield [folder / "bin" / "pip", "install", "--quiet", "uv"]
-        install = [folder / "bin" / "uv", "pip", "install", "--python", folder, "--native-tls"]
+        install = [folder / "bin" / "uv", "pip", "install", "--python", folder, "--system-certs"]
         yield [*install, "--resolution", "lowest-direct", *wanted]
 
     return installed(f"lowest-{zlib.crc32(str(wanted).encode()):x}", create) / "bin" / "python"

@@ -146,7 +146,7 @@ class FlakyWebHdfs(BaseHTTPRequestHandler):
         elif query["op"] == "OPEN":
             self.server.failures[path.name] -= 1
             if self.server.failures[path.name] >= 0:
-                return self.send_error(503)
+                return None  # the connection closes without an answer
             body = path.read_bytes()[int(query.get("offset", 0)) :]
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(code)
@@ -177,7 +177,7 @@ def test_a_passing_network_error_is_retried_and_a_lasting_one_fails_the_run(tmp_
             assert counts(output, "documents", "rejects") == (4, 0)
             assert max(server.failures.values()) < 0
             server.failures = Counter({"a.txt": 1000})
-            with pytest.raises(hacseg.HacsegError, match="503"):
+            with pytest.raises(hacseg.HacsegError, match="the job failed"):
                 nights.run(address, tmp_path / "other")
         finally:
             server.shutdown()
