@@ -36,6 +36,7 @@ def test_blocks_are_kept_and_the_rest_is_left_out():
     [
         ("10<sup>-3</sup> m<sup>n + 1</sup> on the 2<sup>nd</sup>", "10^-3 m^(n + 1) on the 2nd"),
         ("in 1953<a href=#n><sup>4</sup></a>, they say.<sup>5</sup>", "in 1953[4], they say.[5]"),
+        ("<style>.u{vertical-align:super}</style>10<span class=u>9</span>", "10^9"),
         ("H<sub>2</sub>O, x<sub>i</sub>, 1<sup>3</sup>/<sub>4</sub>", "H2O, x_i, 1 3/4"),
         (
             "<math><mfrac><mn>1</mn><msqrt><mi>g</mi><mo>+</mo><mn>2</mn></msqrt></mfrac>",
@@ -101,6 +102,11 @@ def test_an_article_is_read_without_its_furniture():
     assert document.properties[:2] == ("Spring tides", "html")
     whole = read(NEWS, whole_page=True).text
     assert all(part in whole for part in ("Weather", "if you agree", "I doubt it", "©"))
+
+
+def test_a_lone_article_with_the_headline_is_the_main_content():
+    page = f"<h1>News</h1><article><h1>Tides</h1><p>{TIDES}</article><aside><p>{WAVES}</aside>"
+    assert read(page).text == f"Tides\n\n{TIDES}"
 
 
 def test_a_page_without_furniture_loses_nothing():

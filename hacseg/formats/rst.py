@@ -89,8 +89,6 @@ def _role(source: str, text: str, role: str, line: int) -> tuple[list[nodes.Node
 class _Directives:
     """For docutils' parser states: a directive gives the text that it holds, and does nothing."""
 
-    nested_sm_cache: list = []  # noqa: RUF012
-
     def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.nested_sm_kwargs = {"state_classes": _STATE_CLASSES, "initial_state": "Body"}

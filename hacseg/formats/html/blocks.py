@@ -45,7 +45,8 @@ def add_blocks(extracted: ExtractedText, body: LexborNode, stylesheet: Styleshee
         elements.setdefault(element.tag, []).append(element)
     headings = [node for tag in HEADINGS.split(",") for node in elements.get(tag, ())]
     _remove_permalinks(body)
-    _mark_scripts(elements.get("sup", []), elements.get("sub", []))
+    scripts = [(node, tag == "sup") for tag in ("sup", "sub") for node in elements.get(tag, ())]
+    _mark_scripts([*scripts, *(stylesheet.scripts(body) if "span" in elements else ())])
     _mark_blocks(elements, headings)
     characters = _mark_fonts(body, stylesheet) if len(headings) < 2 else None
     _add_pieces(extracted, iter(notation.write_scripts(_BREAK + body.text_lexbor()).split("\0")))
@@ -55,13 +56,14 @@ def add_blocks(extracted: ExtractedText, body: LexborNode, stylesheet: Styleshee
 
 def _remove_permalinks(body: LexborNode) -> None:
     links = body.css("a[href*='#']")
-    marks = [link for link in links if link.text().strip() in _PERMALINK_MARKS]
-    remove_all([link for link in marks if link.attrs.get("href") != "#"])
+    remove_all([link for link in links if link.text().strip() in _PERMALINK_MARKS])
 
 
-def _mark_scripts(raised: list[LexborNode], lowered: list[LexborNode]) -> None:
-    for element in (*raised, *lowered):
-        mark = notation.LOWERED if element.tag == "sub" else notation.RAISED
+def _mark_scripts(scripts: list[tuple[LexborNode, bool]]) -> None:
+    for element, is_raised in scripts:
+        if element.tag == "span" and element.parent and element.parent.tag in ("sup", "sub"):
+            continue
+        mark = notation.RAISED if is_raised else notation.LOWERED
         neighbours = (element.parent, element.first_child, element.last_child)
         if any(node is not None and node.tag == "a" for node in neighbours):
             link = next(node for node in neighbours if node is not None and node.tag == "a")
@@ -225,7 +227,9 @@ def _add_pieces(extracted: ExtractedText, pieces: Iterator[_Piece]) -> None:
                 extracted.add(number.strip())
                 extracted.add(_code(inner), BlockKind.CODE)
             else:
-                extracted.add(_numbered(number, _line(inner)), BlockKind.HEADING, int(marker))
+                extracted.add(
+                    _numbered(number, _line(inner).rstrip("¶ ")), BlockKind.HEADING, int(marker)
+                )
             number = ""
         is_line_blank = not text or text.isspace()
         if not is_line_blank:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from hacseg.formats.html.furniture import CONTAINERS, DIVISION, Furniture
-from hacseg.formats.html.nodes import ancestor_ids, remove_all
+from hacseg.formats.html.nodes import HEADINGS, ancestor_ids, remove_all
 
 # Sizes are in UTF-8 bytes, so that Chinese weighs as much as English, without white space.
 _SHORTEST_PARAGRAPH = 50
@@ -23,6 +23,12 @@ _LEAST_GROWTH = 0.2  # that a publisher's article must gain from elements unlike
 _AROUND_LOOSE_TEXT = "pre,div,td,li,dd,blockquote,section,article,body,div>span,:not(p,a)>font"
 _DEEPEST_BOX = 6
 _MAIN = "main,[role=main]"
+_HEADLINES = (
+    f":is(article,{_MAIN}) h1",
+    "h1:not(header *,#header *)",  # one in the page's header may be the site's name
+    "article>h2:first-child,article>header h2",
+    "h1",
+)
 _WRAPPERS = frozenset(("div", "section", "article", "header", "form", "main", "center", "td", "tr"))
 _PARAGRAPHS = ("p", "pre", "span")
 _SPACE = re.compile(r"\s+")
@@ -32,8 +38,11 @@ def keep_main_content(body: LexborNode, title: str) -> None:
     """Remove all but the main content and its headline."""
     if body.css_first(CONTAINERS) is None:
         return
-    landmarks = body.css(_MAIN)
     headline = _headline(body, title)
+    headed = ancestor_ids([headline] if headline else [])
+    landmarks = body.css(_MAIN)
+    if not landmarks and len(articles := body.css("article")) == 1 and articles[0].mem_id in headed:
+        landmarks = articles
     anchors = [*landmarks, *body.css("[itemprop~=articleBody]"), *([headline] if headline else [])]
     furniture = Furniture(body, ancestor_ids(anchors) | {node.mem_id for node in (body, *anchors)})
     prose = _Prose(body, furniture.ids)
@@ -45,7 +54,6 @@ def keep_main_content(body: LexborNode, title: str) -> None:
     remove_all([node for node in furniture.certain if node.mem_id not in around_core])
     beside = [node for node in furniture.beside if node.mem_id not in around_core]
     remove_all(beside if furniture.is_publishers else _not_the_authors(beside))
-    headed = ancestor_ids([headline] if headline else [])
     limits = furniture.ids | {node.mem_id for node in landmarks}
     article = _widened(core, prose, limits, headed, furniture.is_publishers)
     if furniture.is_publishers:
@@ -71,13 +79,13 @@ def _has_more_text(body: LexborNode, furniture: Furniture, core: LexborNode) -> 
 
 
 def _headline(body: LexborNode, title: str) -> LexborNode | None:
-    """The heading that the page's title repeats, else the likeliest `<h1>`."""
+    """The heading that the page's title repeats, else the likeliest."""
     title = _SPACE.sub("", title).lower()
     texts = [(node, _SPACE.sub("", node.text()[:999]).lower()) for node in body.css("h1,h2")[:50]]
     found = [(node, text) for node, text in texts if text in title and 3 * len(text) > len(title)]
     if found:
         return max(found, key=lambda pair: (len(pair[1]), pair[0].tag == "h1"))[0]
-    return body.css_first(f":is(article,{_MAIN}) h1") or body.css_first("h1")
+    return next(filter(None, map(body.css_first, _HEADLINES)), None)
 
 
 class _Prose:
@@ -161,14 +169,19 @@ def _not_the_authors(beside: list[LexborNode]) -> list[LexborNode]:
     """Of what is set beside the text, all but the tips and the like among its paragraphs."""
     parents = {node.parent.mem_id: node.parent for node in beside if node.parent}
     with_prose = {key for key, node in parents.items() if any(map(_is_text, node.iter()))}
-    nests = ancestor_ids(beside)
+    nests = ancestor_ids(node for node in beside if node.tag != "p")
     return [
         node
         for node in beside
         if node.mem_id in nests
         or (node.parent and node.parent.mem_id not in with_prose)
-        or (not node.css_first("p") and 2 * _link_size(node) >= _size(node))
+        or _is_list_of_links(node)
     ]
+
+
+def _is_list_of_links(node: LexborNode) -> bool:
+    has_sentence = any(p.tag == "p" and _size(p) - _link_size(p) > 30 for p in node.iter())
+    return not has_sentence and 2 * _link_size(node) >= _size(node)
 
 
 def _is_text(node: LexborNode) -> bool:
@@ -189,7 +202,7 @@ def _widened(
             is_after_the_end = node.mem_id in headed and not _is_alike(sibling, node)
             if not trusts_parent and (is_after_the_end or _holds_teasers(sibling)):
                 gain -= _size(sibling)
-            elif _continues(sibling, node):
+            elif _continues(sibling, node) and not _is_menu(sibling):
                 gain += prose[sibling] * (_OWN_WEIGHT if best.mem_id == node.mem_id else 1)
             elif trusts_parent:
                 gain += 2 * prose[sibling] - 2 * _link_size(sibling)
@@ -201,6 +214,12 @@ def _widened(
         if gain >= (least if is_publishers else 0):
             best, gain = node, 0
     return best
+
+
+def _is_menu(node: LexborNode) -> bool:
+    """Whether an element without a name has links and next to nothing else."""
+    is_bare = node.tag == "div" and not node.attributes and not node.css_first(f"p,{HEADINGS}")
+    return is_bare and _link_size(node) > 0.8 * _size(node)
 
 
 def _holds_teasers(node: LexborNode) -> bool:

@@ -1,7 +1,7 @@
 """The little of CSS that decides what a reader sees: whether text is shown, and in which font."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
@@ -19,6 +19,7 @@ _WEIGHT = re.compile(r"(?<![\w-])font(?:-weight)?\s*:\s*(?:(bold|[6-9]00\b)|norm
 _SIZE = re.compile(
     r"(?<![\w-])font-size\s*:\s*(?:(\d{1,3}(?:\.\d+)?|\.\d+)(pt|px|r?em|%)|([a-z-]+))"
 )
+_POSITION = re.compile(r"vertical-align\s*:\s*(super|sub)\b")
 _NAMED_SIZES = {"small": 10, "medium": 12, "large": 13.5, "x-large": 18, "xx-large": 24}
 _FONT_TAG_SIZES = (7.5, 10, 12, 13.5, 18, 24, 36)
 
@@ -54,7 +55,7 @@ class Stylesheet:
             *openings, declarations = rule.split("{")
             depth = max(0, depth + len(openings) - 1)
             shows = "display" in declarations or "visibility" in declarations
-            if not openings or not (shows or "font" in declarations):
+            if not openings or not (shows or "font" in declarations or "vertical" in declarations):
                 continue
             shows = shows and not _HIDES.search(declarations)
             for selector in openings[-1].split(","):
@@ -66,6 +67,23 @@ class Stylesheet:
                     rules = f"{declarations};{self.declarations.get(name, '')}"  # the latest first
                     self.declarations[name] = " ".join(rules.split())[:_LONGEST_RULE]
 
+    def scripts(self, body: LexborNode) -> Iterator[tuple[LexborNode, bool]]:
+        """The spans that a style raises or lowers, each with whether it is raised."""
+        names = [name for name, rule in self.declarations.items() if _POSITION.search(rule)]
+        selectors = [
+            "span[style*=vertical-align]",
+            *(f"span[class~='{n[1:]}']" for n in names[:20]),
+        ]
+        for span in {span.mem_id: span for span in body.css(",".join(selectors))}.values():
+            if position := _POSITION.search(self._style(span)):
+                yield span, position[1] == "super"
+
+    def _style(self, element: LexborNode) -> str:
+        """An element's declarations, those that win first."""
+        names = element.attrs.sget("class").split()[:10]
+        rules = [self.declarations.get("." + name, "") for name in reversed(names)]
+        return ";".join([element.attrs.sget("style"), *rules]).lower()
+
     def font(self, element: LexborNode, inherited: Font) -> Font:
         size, bold = inherited
         tag, attributes = element.tag, element.attributes
@@ -75,9 +93,7 @@ class Stylesheet:
             size *= 1.2 if tag == "big" else 1 / 1.2
         elif tag == "font" and re.fullmatch(r"[+-]?\d", step := attributes.get("size") or ""):
             size = _FONT_TAG_SIZES[min(max(int(step) + 3 * (step[0] in "+-"), 1), 7) - 1]
-        names = (attributes.get("class") or "").split()[:10]
-        rules = [self.declarations.get("." + name, "") for name in reversed(names)]
-        style = ";".join([attributes.get("style") or "", *rules]).lower()
+        style = self._style(element)
         if weight := _WEIGHT.search(style):
             bold = bool(weight[1])
         if stated := _SIZE.search(style):
