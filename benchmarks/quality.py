@@ -17,6 +17,7 @@ from hacseg import Settings
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.evaluate import evaluate
 from hacseg.learning.scoring import Found, score
+from hacseg.text.tags import lexicon_tags
 
 SETS = ("wikipedia_en", "peps", "pmc", "openstax", "wikipedia_de")
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -52,9 +53,10 @@ def embed(texts):
 
 def text_tiling(policy):
     from nltk.tokenize import TextTilingTokenizer
-    from textblob.en import lexicon
 
-    closed = {word for word, tag in lexicon.items() if tag[:2] not in ("NN", "VB", "JJ", "RB")}
+    closed = {
+        word for word, tag in lexicon_tags().items() if tag[:2] not in ("NN", "VB", "JJ", "RB")
+    }
     return TextTilingTokenizer(stopwords=closed, cutoff_policy=policy).tokenize
 
 

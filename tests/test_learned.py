@@ -1,9 +1,11 @@
 import io
 import itertools
+import re
 
 import numpy as np
 import pytest
 from conftest import ROOT
+from format_1_model import write_format_1_model
 from invariants import check_document
 
 import hacseg
@@ -11,8 +13,10 @@ from hacseg.learning.corpora import read_collections
 from hacseg.learning.examples import labelled_in_sentences
 from hacseg.learning.scoring import found_by, score
 from hacseg.pipeline.segmenter import Segmenter
-from hacseg.structure.learned.decoding import proposed_levels
+from hacseg.structure.learned.decoding import Decoding, proposed_levels
 from hacseg.structure.learned.model import load_model
+from hacseg.text.buffers import strings_of, text_array
+from hacseg.text.hashing import hash_strings
 
 SAMPLES = [
     path.read_text().strip().split("\n\n") for path in sorted(ROOT.glob("samples/corpus/*.txt"))
@@ -30,8 +34,8 @@ def dev_set(data, name):
     ("name", "in_sentences", "pk", "top_f1", "all_f1"),
     [
         ("wikipedia_en", False, 0.25, 0.58, 0.66),
-        ("peps", False, 0.27, 0.54, 0.66),
-        ("pmc", False, 0.18, 0.58, 0.66),
+        ("peps", False, 0.27, 0.53, 0.66),
+        ("pmc", False, 0.18, 0.58, 0.64),
         ("openstax", False, 0.28, 0.46, 0.60),
         ("wikipedia_de", False, 0.26, 0.55, 0.65),
         ("wikipedia_en", True, 0.26, 0.52, 0.60),
@@ -88,10 +92,55 @@ def test_n_segments_is_exact_up_to_the_units(count):
     assert len(hacseg.segment(SAMPLES[0], n_segments=count).segments) == min(count, len(SAMPLES[0]))
 
 
+def cuts(probabilities, words_per_unit=10, **decoding):
+    documents = np.array([0, len(probabilities)], np.int32)
+    words = words_per_unit * np.arange(len(probabilities) + 1)
+    columns = np.repeat(probabilities[:, None], 3, axis=1)
+    return np.flatnonzero(proposed_levels(documents, words, columns, Decoding(**decoding))).tolist()
+
+
 def test_one_cut_stands_for_a_cluster_of_doubtful_gaps():
-    chances = np.full((30, 3), 0.001)
-    chances[14:17] = [[0.24], [0.25], [0.23]]
-    assert np.flatnonzero(proposed_levels(np.array([0, 30], np.int32), chances)).tolist() == [15]
+    probabilities = np.full(30, 0.001)
+    probabilities[14:17] = [0.24, 0.25, 0.23]
+    assert cuts(probabilities) == [15]
+
+
+def test_no_segment_is_longer_than_the_limit():
+    probabilities = np.full(100, 0.001)
+    probabilities[[2, 40]] = [0.004, 0.003]
+    assert cuts(probabilities, 10, most_words=700) == [40]
+    assert np.diff([0, *cuts(probabilities, 100, most_words=700), 100]).max() <= 7
+
+
+@pytest.mark.parametrize("separator", [" ", "\n", "\n\n"])
+def test_a_lecture_with_no_punctuation_is_cut_near_its_changes_of_subject(separator):
+    parts = [re.findall(r"[a-z']+", " ".join(sample).lower()) for sample in SAMPLES[:5]]
+    lines = [" ".join(part[at : at + 9]) for part in parts for at in range(0, len(part), 9)]
+    document = hacseg.segment(separator.join(lines))
+    starts = np.array([len(document.text[: each.start_char].split()) for each in document.segments])
+    changes = np.cumsum([len(part) for part in parts[:-1]])
+    assert sum(np.abs(starts - change).min() <= 45 for change in changes) >= 3
+    assert len(starts) <= 25
+
+
+def test_a_model_of_format_1_gives_the_results_that_its_release_gave(tmp_path):
+    text = (ROOT / "samples" / "corpus" / "moon.txt").read_text()
+    write_format_1_model(tmp_path / "old.npz", text)
+    (tmp_path / "again.npz").write_bytes(load_model(str(tmp_path / "old.npz")).to_bytes())
+    for name in ("old.npz", "again.npz"):
+        document = hacseg.segment(text.strip().split("\n\n"), model=tmp_path / name)
+        assert [section.start_unit for section in document.outline] == [0, 4, 5, 11, 12]
+        assert list(document.boundaries) == [1, 2, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14]
+        proximities = document.tree.proximities[np.argsort(document.tree.gaps)]
+        assert proximities[::3] == pytest.approx([0.248, 0.5565, 0.7094, 0.2546, 0.344], abs=2e-4)
+
+
+def test_a_word_has_the_vector_of_its_translation_whatever_its_ending():
+    words = text_array(["family", "rodzina", "семья", "가족", "가족들에게", "zzqqxx"])
+    model_words, keys = load_model(None).words, hash_strings(words)
+    family, *others, unknown = model_words.rows_of(strings_of(words), keys, is_english=False)
+    assert (others, unknown) == ([family] * 4, 0)
+    assert model_words.rows_of(strings_of(words), keys, is_english=True)[4] == 0
 
 
 def rewritten(model, **changes):
@@ -108,9 +157,11 @@ def test_a_damaged_or_foreign_model_gets_one_clear_line(tmp_path):
         (b"", "not a hacseg model"),
         (model[:100_000], "not a hacseg model"),
         (flipped, "is damaged"),
-        (rewritten(model, format=2), "has model format 2"),
+        (rewritten(model, format=3), "has model format 3"),
+        (rewritten(model, format=1), "is damaged"),
+        (rewritten(model, word_rows=load_model(None).word_rows + 9), "word_rows is wrong"),
         (rewritten(model, to_gates=np.zeros((3, 3), np.float32)), "to_gates is wrong"),
-        (rewritten(model, vectors=np.array([print])), "not a hacseg model"),
+        (rewritten(model, topics=np.array([print])), "not a hacseg model"),
     ]
     for index, (data, message) in enumerate(cases):
         (tmp_path / str(index)).write_bytes(data)

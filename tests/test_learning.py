@@ -13,10 +13,15 @@ from nltk.metrics import segmentation
 import hacseg
 from hacseg.cli import main
 from hacseg.formats import parse_text
+from hacseg.learning import renderings
+from hacseg.learning.augmentation import augmented
+from hacseg.learning.bare_headings import written_out
 from hacseg.learning.corpora import hide_headings, read_collections
-from hacseg.learning.lessons import PADDING_LEVEL, Curriculum
+from hacseg.learning.examples import example_of
+from hacseg.learning.labelled import Heading, Labelled
 from hacseg.learning.metrics import compare, summarize
-from hacseg.structure.learned.meaning import pool
+from hacseg.learning.sampler import PADDING_LEVEL, Sampler, collection_shares
+from hacseg.structure.learned.embeddings import pool
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.learned.network import heading_probabilities
 
@@ -85,6 +90,44 @@ def test_headings_are_hidden_and_become_the_labels(format, text):
     assert document.headings == [(1, 1, "A"), (1, 2, "B"), (3, 1, "C")]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "top"),
+    [("", "", [1, 4]), ("Build: passing.\n\n", "", [2, 5]), ("", "# Summary\n\nEnd.", [1, 4, 7])],
+)
+def test_a_title_heading_is_not_the_top_level(before, after, top):
+    text = "# Title\n\nLead.\n\n" + "## Part\n\nOne.\n\nTwo.\n\nThree.\n\n" * 2
+    document = hide_headings(parse_text(before + text + after, "markdown"), "name", "en")
+    assert (document.title, document.boundaries(deepest=1)) == ("Title", top)
+
+
+REPORT = Labelled(
+    "report",
+    "en",
+    "paragraph",
+    ["Ann: Bees hum. They fly.", "Bob: 00:00:09", "Ships sail.\nFar off.", "", "Moons rise."],
+    [Heading(0, 1, None), Heading(1, 1, "Sea"), Heading(1, 2, "Ships"), Heading(4, 2, "Sky")],
+)
+
+
+def test_every_augmentation_keeps_a_label_for_each_unit():
+    random = np.random.default_rng(0)
+    texts, levels = zip(*(augmented(example_of(REPORT), random) for _ in range(400)), strict=True)
+    found = hacseg.segment_batch(texts).documents["unit_starts"].to_pylist()
+    assert list(map(len, found)) == list(map(len, levels))
+
+
+def test_a_heading_moves_with_its_text():
+    example = renderings.in_lines(renderings.without_speakers(example_of(REPORT)))
+    assert example.units == ["Bees hum. They fly.", "Ships sail.", "Far off.", "Moons rise."]
+    assert (example.levels.tolist(), example.titles[1]) == ([0, 1, 0, 2], ("Sea", "Ships"))
+
+
+def test_a_document_is_written_out_with_bare_headings():
+    text, headings, top_starts = written_out(REPORT, "\n")
+    sea, sky = text.index("\nSea\nShips\nBob") + 1, text.index("\nSky\nMoons") + 1
+    assert (headings, top_starts) == ({(sea, "Sea"), (sea, "Ships"), (sky, "Sky")}, {sea})
+
+
 def test_evaluate_reads_headed_and_labelled_files(minutes, tmp_path, capsys):
     row = {
         "units": ["Bees make honey."] * 4 + ["Ships cross seas."] * 4,
@@ -98,6 +141,10 @@ def test_evaluate_reads_headed_and_labelled_files(minutes, tmp_path, capsys):
     assert list(labelled["methods"]) == ["learned", "paper", "no boundaries", "even spacing"]
     assert labelled["methods"]["even spacing"]["top_level"]["f1"]["value"] == 1
     assert labelled["methods"]["no boundaries"]["top_level"]["pk"]["value"] == pytest.approx(2 / 6)
+    assert labelled["bare_headings"] == {}
+    assert list(headed["bare_headings"]) == ["blank lines", "single line ends"]
+    assert main(["evaluate", str(tmp_path / "tiny.jsonl")]) == 0
+    assert "With the headings hidden, hacseg cuts at exactly" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("command", [["evaluate"], ["train", "--output", "model.npz"]])
@@ -117,19 +164,22 @@ def test_training_replaces_nothing_but_a_model(minutes, capsys):
 
 def test_the_compiled_network_equals_the_one_that_is_trained(minutes):
     torch = pytest.importorskip("torch")
-    from hacseg.learning.student import Student
+    from hacseg.learning.trainable import TrainableModel
 
     model = load_model(None)
-    lesson = next(iter(Curriculum(read_collections([str(minutes)], hacseg.Settings()), model, 0)))
-    is_unit = lesson.levels != PADDING_LEVEL
-    student = Student(model, np.arange(10), lesson.features[is_unit]).eval()
+    collections = read_collections([str(minutes)], hacseg.Settings())
+    batch = next(iter(Sampler(collections, collection_shares(collections), model, 0)))
+    is_unit = batch.levels != PADDING_LEVEL
+    trainable = TrainableModel(model, np.arange(10), batch.features[is_unit]).eval()
     with torch.no_grad():
-        expected = np.minimum.accumulate(student(lesson)[0].sigmoid().numpy()[is_unit], axis=1)
+        expected = np.minimum.accumulate(trainable(batch)[0].sigmoid().numpy()[is_unit], axis=1)
     documents = np.append(0, is_unit.sum(axis=1).cumsum()).astype(np.int32)
-    for each in (model, student.trained()):
-        pooled = pool(lesson.spans[is_unit], lesson.rows, each.vectors)
-        chances = heading_probabilities(each.network, documents, pooled, lesson.features[is_unit])
-        assert chances == pytest.approx(expected, abs=2e-3)
+    for each in (model, trainable.trained()):
+        pooled = pool(batch.spans[is_unit], batch.rows, each.vectors)
+        probabilities = heading_probabilities(
+            each.network, documents, pooled, batch.features[is_unit]
+        )
+        assert probabilities == pytest.approx(expected, abs=2e-3)
 
 
 def test_training_adapts_to_a_genre_and_says_so(minutes, tmp_path, capsys):
@@ -146,14 +196,14 @@ def test_training_adapts_to_a_genre_and_says_so(minutes, tmp_path, capsys):
     assert new > shipped + 0.15
 
 
-def test_a_model_learns_its_teachers_verdicts_rather_than_the_headings(minutes, tmp_path):
+def test_a_model_learns_its_teachers_predictions_rather_than_the_headings(minutes, tmp_path):
     pytest.importorskip("torch")
-    teacher, pupil, unmoved = (str(tmp_path / name) for name in ("teacher", "pupil", "unmoved"))
+    teacher, student, unmoved = (str(tmp_path / name) for name in ("teacher", "student", "unmoved"))
     shipped = str(tmp_path / "shipped")
     Path(shipped).write_bytes(load_model(None).to_bytes())
     train = ["train", str(minutes), "--steps", "40", "--output"]
     assert main([*train, teacher]) == 0
-    assert main([*train, pupil, "--teachers", teacher]) == 0
+    assert main([*train, student, "--teachers", teacher]) == 0
     assert main([*train, unmoved, "--teachers", shipped]) == 0
     [[document, *_]] = read_collections([str(minutes)], hacseg.Settings()).values()
 
@@ -162,5 +212,5 @@ def test_a_model_learns_its_teachers_verdicts_rather_than_the_headings(minutes, 
         one, other = (tree.proximities[np.argsort(tree.gaps)] for tree in trees)
         return np.abs(one - other).mean()
 
-    assert distance(pupil, teacher) < distance(pupil, shipped) / 2
+    assert distance(student, teacher) < distance(student, shipped) / 2
     assert distance(unmoved, shipped) < distance(unmoved, teacher) / 2

@@ -15,12 +15,15 @@ from hacseg.structure.headings import heading_depths
 from hacseg.text.batches import conformed
 from hacseg.text.blocks import blocks_of, visible_words
 from hacseg.text.buffers import strings_of
+from hacseg.text.detection import language_of
 from hacseg.text.document import Block, BlockKind, Document
 from hacseg.text.inputs import batch_of
 from hacseg.text.languages import KNOWN_LANGUAGES, language_code
 from hacseg.text.units import find_units
 
-_HEADED_FORMATS = ("markdown", "html", "docx")
+_HEADED_FORMATS = ("markdown", "html", "docx", "rst", "epub", "jats")
+_LONGEST_PREAMBLE = 2  # units before a title, such as a logo and badges
+_TITLE_SPAN = 0.75  # of the units
 
 
 def read_collections(paths: Iterable[str], settings: Settings) -> Collections:
@@ -42,7 +45,7 @@ def read_collections(paths: Iterable[str], settings: Settings) -> Collections:
                 documents = list(read_json_lines(file, _language_in(name) or language))
             else:
                 name, documents = path.resolve().name, _read_headed(file, language, settings)
-            if headed := [document for document in documents if document.boundaries()]:
+            if headed := [_with_language(each) for each in documents if each.boundaries()]:
                 collections.setdefault(Name(str(path), name), []).extend(headed)
     if not collections:
         raise InputError(
@@ -50,6 +53,11 @@ def read_collections(paths: Iterable[str], settings: Settings) -> Collections:
             "give Markdown, HTML or Word files, or labelled JSON Lines"
         )
     return collections
+
+
+def _with_language(document: Labelled) -> Labelled:
+    """With a language's code in place of `auto`."""
+    return document._replace(language=language_of("\n".join(document.units), document.language))
 
 
 def _language_in(name: str) -> str | None:
@@ -87,7 +95,10 @@ def hide_headings(document: Document, name: str, language: str) -> Labelled:
     headings = [
         Heading(int(np.searchsorted(starts, at)), block.level, block.title) for at, block in marks
     ]
-    return Labelled(name, language, "paragraph", units, _renumbered(headings))
+    title = document.properties.title
+    while headings and _opens_with_title(headings, len(units)):
+        title, headings = title or headings[0].title, headings[1:]
+    return Labelled(name, language, "paragraph", units, _renumbered(headings), title)
 
 
 def _unit_starts(document: Document) -> list[int]:
@@ -97,14 +108,21 @@ def _unit_starts(document: Document) -> list[int]:
     return find_units(texts, blocks, visible_words(texts, blocks), "auto")[0].start_chars.tolist()
 
 
+def _opens_with_title(headings: list[Heading], units: int) -> bool:
+    """Whether the first heading names the whole document, and its subheadings are the top level.
+
+    It need not span all of it: a closing "Summary" or "Licence" is often set at the title's level.
+    """
+    first, *others = headings
+    end = next((other.start for other in others if other.level <= first.level), units)
+    has_subheadings = bool(others) and others[0].level > first.level
+    if not has_subheadings:
+        return not others and not first.start
+    return first.start <= _LONGEST_PREAMBLE and end - first.start >= _TITLE_SPAN * units
+
+
 def _renumbered(headings: list[Heading]) -> list[Heading]:
-    """Levels as depths from 1, without a title that spans the whole document."""
-    while (
-        headings
-        and not headings[0].start
-        and all(h.level > headings[0].level for h in headings[1:])
-    ):
-        headings = headings[1:]
+    """Levels as depths from 1."""
     depths = heading_depths(
         np.zeros(len(headings), np.int64), np.array([h.level for h in headings], np.int8)
     )

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from hacseg.learning import manuals
 
-MOST_BYTES = {"en": 2_500_000}
+MOST_BYTES = {"en": 2_000_000}
 MOST_BYTES_TRANSLATED = 900_000
 
 
@@ -27,7 +27,7 @@ class Collection(NamedTuple):
 
     `pages` holds globs under /usr/share, parted by spaces. `{}` in them stands for each of `tags`,
     whose first two letters are the language. A glob that ends in `+` names a manual's first page,
-    from which the others are linked.
+    from which the others are linked. One that ends in `&` names short pages, which are joined.
     """
 
     name: str
@@ -40,43 +40,38 @@ class Collection(NamedTuple):
 # fmt: off
 COLLECTIONS = [Collection(*row) for row in [
     ("anarchist-faq", "anarchism", "GPL-2", "doc/anarchism/html/sec*.html"),
-    ("apache", "apache2-doc", "Apache-2.0", "doc/*/manual/{}/*.html doc/*/manual/{}/[hrsv]*/*.html", "en fr tr"),
-    *(("aptitude", f"aptitude-doc-{tag}", "GPL-2+", "doc/aptitude/html/{}/index.html+", tag) for tag in ("en", "es", "ru")),
-    ("ase", "python-ase-doc", "LGPL-2.1+", "doc/*/html/tutorials/**/*.html doc/*/html/gettingstarted/**/*.html"),
-    ("astropy", "python-astropy-doc", "BSD-3-Clause", "doc/*/html/[cmstuvw][!h]*/*.html"),
+    ("apache", "apache2-doc", "Apache-2.0", "doc/*/manual/{}/*.html doc/*/manual/{}/[hrsv]*/*.html", "en fr tr ko ja"),
+    *(("aptitude", f"aptitude-doc-{tag}", "GPL-2+", "doc/aptitude/html/{}/index.html+", tag) for tag in ("en", "es", "ru", "cs", "fi")),
     ("backgammon", "gnubg-data", "GPL-3+", "doc/gnubg/*.html"),
     ("bind", "bind9-doc", "MPL-2.0", "doc/*/arm/chapter*.html doc/*/arm/dnssec-guide.html"),
-    ("biopython", "python-biopython-doc", "Biopython licence", "doc/*/Doc/Tutorial.html"),
-    *(("debian-edu", f"debian-edu-doc-{tag}", "GPL-2+", "doc/*/*bookworm-manual.html", tag) for tag in ("en", "de", "es", "fr", "nl")),
+    *(("debian-edu", f"debian-edu-doc-{tag}", "GPL-2+", "doc/*/*bookworm-manual.html", tag) for tag in ("en", "da", "de", "es", "fr", "nl")),
     ("debian-faq", "debian-faq", "copies and changes allowed under the same notice", "doc/debian/FAQ/*.html"),
-    ("debian-handbook", "debian-handbook", "GPL-2+ or CC-BY-SA-3.0", "doc/*/html/{}/index.html+", "en-US de-DE es-ES fr-FR it-IT pt-BR ru-RU ja-JP zh-CN nb-NO ca-ES id-ID"),
-    ("debian-install", "installation-guide-amd64", "GPL-2", "doc/*/{}/index.html+", "en de fr es it ja nl sv el ko ro ru pt zh_CN"),
+    *(("debian-faq", f"debian-faq-{tag}", "copies and changes allowed under the same notice", "doc/debian/FAQ/{}/*.html", tag) for tag in ("ko", "ru")),
+    ("debian-handbook", "debian-handbook", "GPL-2+ or CC-BY-SA-3.0", "doc/*/html/{}/index.html+", "en-US de-DE es-ES fr-FR it-IT pt-BR ru-RU ja-JP zh-CN nb-NO ca-ES id-ID ar-MA fa-IR pl-PL tr-TR vi-VN sv-SE"),
+    ("debian-install", "installation-guide-amd64", "GPL-2", "doc/*/{}/index.html+", "en de fr es it ja nl sv el ko ro ru pt zh_CN cs da id vi"),
     ("debian-policy", "debian-policy", "GPL-2+", "doc/*/policy.html/ch-*.html doc/*/fhs/*.html"),
     *(("debian-reference", f"debian-reference-{tag}", "GPL-2+", "debian-reference/ch*.html", tag) for tag in ("en", "de", "es", "fr", "it", "ja", "pt", "zh-cn")),
     ("developers-reference", "developers-reference", "GPL-2", "developers-reference/[!i]*.html"),
-    *(("developers-reference", f"developers-reference-{tag}", "GPL-2", "developers-reference/{}/[!i]*.html", tag) for tag in ("de", "fr", "ja", "ru")),
+    *(("developers-reference", f"developers-reference-{tag}", "GPL-2", "developers-reference/{}/[!i]*.html", tag) for tag in ("de", "fr", "ru")),
     ("django", "python-django-doc", "BSD-3-Clause", "doc/*/html/topics/**/*.html doc/*/html/[fim][ani]*/**/*.html doc/*/html/howto/*.html"),
-    ("denemo", "denemo-doc", "GPL-3+", "doc/denemo/*.html"),
     ("exim", "exim4-doc-html", "GPL-2+", "doc/*/spec_html/ch-*.html doc/*/spec_html/filter*.html"),
     ("freedombox", "freedombox-doc-es", "CC-BY-SA-4.0", "freedombox/manual/es/freedombox-manual*.html", "es"),
-    ("gap", "gap-doc", "GPL-2+", "gap/doc/tut/chap?.html"),
     ("git", "git-doc", "GPL-2", "doc/git-doc/user-manual.html doc/git-doc/git[a-z]*.html doc/git-doc/technical/*.html"),
+    ("gimp", "gimp-help-el", "GFDL-1.2+", "gimp/2.0/help/el/index.html+", "el"),
+    ("gnome", "gnome-user-docs", "CC-BY-SA-3.0", "help/C/gnome-help/*.page&"),
+    ("gnome", "gnome-user-docs", "CC-BY-SA-3.0", "help/{}/gnome-help/*.page&", "cs de el es fa fi fr gu hr hu id ko lv mr nl pl pt_BR ru sr sv ta uk vi"),
     ("gnu-standards", "gnu-standards", "GFDL-1.3+", "doc/*/*.html"),
-    ("gnucash", "gnucash-docs", "GFDL-1.1+", "doc/*/gnucash-guide-{}/index.html+", "en de it ja pt"),
-    ("grass-gis", "grass-doc", "GPL-2+", "doc/*/html/*intro.html doc/*/html/[ir].*.html"),
     ("grisbi", "grisbi-common", "GPL-2+", "doc/grisbi/{}/*.html", "fr"),
-    ("gromacs", "gromacs-data", "LGPL-2.1+", "doc/gromacs/html/reference-manual/**/*.html doc/gromacs/html/user-guide/*.html"),
     ("kicad", "kicad-doc-en", "GPL-2+ or CC-BY-SA-3.0", "doc/kicad/help/en/*.html"),
-    ("kicad", "kicad-doc-ru", "GPL-2+ or CC-BY-SA-3.0", "doc/kicad/help/ru/*.html", "ru"),
+    *(("kicad", f"kicad-doc-{tag}", "GPL-2+ or CC-BY-SA-3.0", "doc/kicad/help/{}/*.html", tag) for tag in ("pl", "ru")),
     ("ledger", "ledger", "BSD-3-Clause", "doc/ledger/ledger3.html"),
+    *(("libreoffice", f"libreoffice-help-{tag}", "MPL-2.0", "libreoffice/help/{}/text/s*/guide/[!m]*.html&", tag) for tag in ("ko", "pl", "ru", "tr")),
     ("lilypond", "lilypond-doc-html", "GFDL-1.3+", "doc/*/html/*/essay-big*.html doc/*/html/*/learning-big*.html doc/*/html/*/notation-big*.html"),
     *(("lilypond", f"lilypond-doc-html-{tag}", "GFDL-1.3+", "doc/*/html/*/essay-big*.html doc/*/html/*/learning-big*.html doc/*/html/*/usage-big*.html", tag) for tag in ("de", "es", "fr", "it")),
     ("linux", "linux-doc-6.1", "GPL-2", "doc/*/html/process/*.html doc/*/html/admin-guide/[mp]m/*.html doc/*/html/scheduler/*.html doc/*/html/RCU/**/*.html doc/*/html/power/*.html doc/*/html/locking/*.html doc/*/html/admin-guide/*.html"),
     ("linux", "linux-doc-6.1", "GPL-2", "doc/*/html/translations/{}/**/*.html", "it_IT zh_CN"),
     ("llvm", "llvm-14-doc", "Apache-2.0 with LLVM exceptions", "doc/*/html/tutorial/**/*.html doc/*/html/[B-H]*.html"),
     ("mutt", "mutt", "GPL-2+", "doc/mutt/html/[agmost]*.html"),
-    ("nibabel", "python-nibabel-doc", "MIT", "doc/*/html/[cgin]*_*.html doc/*/html/dicom/*.html"),
-    ("ntp", "ntpsec-doc", "NTP", "doc/*/html/*.html"),
     ("pandas", "python-pandas-doc", "BSD-3-Clause", "doc/*/html/user_guide/*.html"),
     ("png-guide", "png-definitive-guide", "GFDL-1.1+", "doc/*/html/chapter*.html"),
     ("postfix", "postfix-doc", "EPL-2.0 or IPL-1.0", "doc/postfix/html/*README.html"),
@@ -88,10 +83,7 @@ COLLECTIONS = [Collection(*row) for row in [
     ("scikit-learn", "python-sklearn-doc", "BSD-3-Clause", "doc/*/html/modules/*.html doc/*/html/tutorial/**/*.html"),
     ("scipy", "python-scipy-doc", "BSD-3-Clause", "doc/*/html/tutorial/*.html"),
     ("sqlite", "sqlite3-doc", "public domain", "doc/sqlite3/[!crs]*.html"),
-    ("sympy", "python-sympy-doc", "BSD-3-Clause", "doc/*/html/[egt]*/**/*.html doc/*/html/modules/physics/[mv]e*/*.html"),
     ("wireshark", "wireshark-doc", "GPL-2+", "doc/wireshark/ws?g_html_chunked/index.html+"),
-    ("wsjtx", "wsjtx-doc", "GPL-3", "doc/wsjtx/wsjtx-main-*.html"),
-    ("yade", "yade-doc", "GPL-2", "doc/yade/html/[A-Zfimpu]*.html"),
 ]]
 # fmt: on
 
@@ -101,7 +93,7 @@ def build(output: Path, unpacked: Path) -> None:
     output.mkdir(parents=True, exist_ok=True)
     seen: set[str] = set()
     for collection in COLLECTIONS:
-        share = _fetch(collection.package, unpacked) / "usr" / "share"
+        share = fetch(collection.package, unpacked) / "usr" / "share"
         for tag in collection.tags.split():
             language = tag[:2]
             documents = list(_documents(share, collection.pages.replace("{}", tag), language))
@@ -110,7 +102,7 @@ def build(output: Path, unpacked: Path) -> None:
             room = MOST_BYTES.get(language, MOST_BYTES_TRANSLATED)
             lines: list[bytes] = []
             for document in documents:
-                units = document["units"]
+                units = [unit for unit in document["units"] if len(unit) > 60]
                 if room > 0 and len(seen.intersection(units)) < 0.3 * len(units):
                     seen.update(units)
                     line = json.dumps({"id": f"{name}-{len(lines)}"} | document, ensure_ascii=False)
@@ -122,7 +114,8 @@ def build(output: Path, unpacked: Path) -> None:
             print(f"{name}: {len(lines)} documents, {len(data) / 1e6:.1f} MB, {collection.licence}")
 
 
-def _fetch(package: str, unpacked: Path) -> Path:
+def fetch(package: str, unpacked: Path) -> Path:
+    """The folder of a package, which is downloaded and unpacked if it is not there yet."""
     folder = unpacked / package
     if not folder.is_dir():
         with tempfile.TemporaryDirectory(dir=unpacked) as work:
@@ -134,10 +127,15 @@ def _fetch(package: str, unpacked: Path) -> Path:
 
 def _documents(share: Path, pages: str, language: str) -> Iterator[dict[str, Any]]:
     for pattern in pages.split():
-        read = manuals.read_linked_pages if pattern.endswith("+") else manuals.read_page
-        for path in sorted(share.glob(pattern.removesuffix("+"))):
-            if path.is_file() and not path.is_symlink():  # links stand in for untranslated pages
-                yield from manuals.labelled_documents(read(path), language)
+        # Links stand in for untranslated pages.
+        found = sorted(share.glob(pattern.rstrip("+&")))
+        paths = [path for path in found if path.is_file() and not path.is_symlink()]
+        if pattern.endswith("&"):
+            books = iter([manuals.read_short_pages(paths, language)])
+        else:
+            books = map(manuals.read_linked_pages if "+" in pattern else manuals.read_page, paths)
+        for pieces in books:
+            yield from manuals.labelled_documents(pieces, language)
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ class Labelled(NamedTuple):
     unit: str
     units: list[str]
     headings: list[Heading]
+    title: str | None = None
 
     def boundaries(self, deepest: int = 99) -> list[int]:
         """The distinct starts of headings down to a level, 0 left out."""
@@ -70,4 +71,4 @@ def _from_row(row: dict, place: str, language: str) -> Labelled:
     ]
     headings.sort(key=lambda heading: heading.start)
     name, unit = str(row.get("id", place)), row.get("unit", "paragraph")
-    return Labelled(name, row.get("language", language), unit, units, headings)
+    return Labelled(name, row.get("language", language), unit, units, headings, row.get("title"))

@@ -17,15 +17,16 @@ MOST_UNITS = 250
 FEWEST_UNITS = 8
 CHAPTER_UNITS = 30  # a section this long stands alone when its manual is split
 
-# Code, tables, captions, footnotes, API entries and each generator's own navigation.
+# Figures, captions, footnotes, API entries and each generator's own navigation.
 _NOT_BODY = (
-    "pre,table,figure,footer,aside.footnote,.figure,.table,.caption,p.title,div.title,.rubric,"
+    "nav,.navheader,.navfooter,.toc,[role=navigation],[role=search],figure,footer,aside.footnote,.figure,.caption,p.title,div.title,.rubric,"
     ".admonition-title,.footnote,.footnotes,.citation,.footnote-reference,.math:not(span),"
     ".contents,.shortcontents,.toctree-wrapper,.sphinxsidebar,.related,.footer,div.header,.docnav,"
     ".seealso,.topic-title,.sidebar-title,.copiable-anchor,.legalnotice,.bibliography,.index,"
     ".mini-toc,.section-toc,.tochead,.ContSect,.chlinktop,.chlinkbot,.toplang,.bottomlang,"
     ".menu-bar,.sphx-glr-download,.sphx-glr-timing,#tocframe,#quickview,#page-header,#banner,"
     ".tagline,.menu,.previous_page,.toc_page,.next_page,#footer,dl.py,dl.c,dl.cpp,dl.def,dl.field-list,"
+    "header,aside.leftside,aside.rightside,#DEBUG,.relatedtopics,#omnibox,#SearchFrame,comment,"
     ":is(.note,.tip,.warning,.caution,.important,.sidebar) :is(h2,h3,h4,h5,h6)"
 )
 _NOT_PROSE_TITLE = re.compile(
@@ -37,7 +38,9 @@ _NOT_PROSE_TITLE = re.compile(
 )
 _NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]\.)?\d+(?:[.-]\d+)*\.? +")
 _ENGLISH_WORD = re.compile(r"\b(?:[Tt]he|and|that|with|[Tt]his|[Yy]ou|which|from)\b")
-_LETTER = re.compile(r"[^\W\d_]")
+# Mallard, the format of GNOME's help, becomes HTML when these tags are renamed.
+_MALLARD = {"list": "ul", "steps": "ol", "terms": "ul", "item": "li", "screen": "pre", "title": "p"}
+_LONGEST_UNIT = 6000  # bytes
 
 
 class Piece(NamedTuple):
@@ -45,10 +48,19 @@ class Piece(NamedTuple):
 
     level: int
     text: str
+    is_prose: bool = True
 
 
 def read_page(path: Path) -> list[Piece]:
     return _pieces(_parse(path))
+
+
+def read_short_pages(paths: list[Path], language: str) -> list[Piece]:
+    """Pages that are each too short to be a document, as the sections of one manual."""
+    pages = map(read_page, paths)
+    if language != "en":
+        pages = map(_translated, pages)
+    return [piece for page in pages if page and page[0].level == 1 for piece in page]
 
 
 def read_linked_pages(first: Path) -> list[Piece]:
@@ -62,10 +74,10 @@ def read_linked_pages(first: Path) -> list[Piece]:
         depth = depths[path.name] = depths.get(_link(tree, "up"), 0) + 1
         page = _pieces(tree)
         levels = [piece.level for piece in page if piece.level]
-        for order, (level, text) in enumerate(page):
+        for order, (level, text, is_prose) in enumerate(page):
             is_title = level and not any(piece.level for piece in page[:order])
             below_title = 0 if is_title or not level else max(1, level - levels[0])
-            pieces.append(Piece(depth + below_title if level else 0, text))
+            pieces.append(Piece(depth + below_title if level else 0, text, is_prose))
         path = path.parent / following
     return pieces
 
@@ -81,6 +93,8 @@ def labelled_documents(pieces: list[Piece], language: str) -> Iterator[dict[str,
             continue
         if len(units) < 2 * (len(boundaries) + 1):  # a glossary or a list of options
             continue
+        if 2 * _prose_count(part) < len(units):  # a listing with a few remarks
+            continue
         yield {
             "title": title,
             "language": language,
@@ -95,11 +109,19 @@ def _translated(pieces: list[Piece]) -> list[Piece]:
     kept = [
         piece for piece in pieces if len(_ENGLISH_WORD.findall(piece.text)) <= len(piece.text) / 150
     ]
-    return _without_back_matter(kept) if _unit_count(kept) > 0.7 * _unit_count(pieces) else []
+    return _without_back_matter(kept) if _prose_size(kept) > 0.7 * _prose_size(pieces) else []
 
 
 def _parse(path: Path) -> LexborHTMLParser:
-    return LexborHTMLParser(decode(path.read_bytes(), Settings(), is_html=True))
+    markup = decode(path.read_bytes(), Settings(), is_html=True)
+    return LexborHTMLParser(_mallard_as_html(markup) if path.suffix == ".page" else markup)
+
+
+def _mallard_as_html(markup: str) -> str:
+    markup = re.sub(r"(?s)<info>.*?</info>|<[^<>]*/>", "", markup)
+    markup = re.sub(r"(?s)<title\b.*?>(.*?)</title>", r"<h1>\1</h1>", markup, count=1)
+    markup = re.sub(r"(?s)(<section[^>]*>\s*)<title\b.*?>(.*?)</title>", r"\1<h2>\2</h2>", markup)
+    return re.sub(r"(</?)(\w+)", lambda tag: tag[1] + _MALLARD.get(tag[2], tag[2]), markup)
 
 
 def _link(tree: LexborHTMLParser, relation: str) -> str:
@@ -116,23 +138,22 @@ def _pieces(tree: LexborHTMLParser) -> list[Piece]:
             node.text(strip=True)
         ):
             node.decompose()  # a table of contents
-    text, blocks, *_ = html.extract(tree)
+    text, blocks, *_ = html.extract(tree, whole_page=True)
     pieces = []
     for block, end in zip(blocks, [*(block.start for block in blocks), None][1:], strict=True):
         if block.kind == BlockKind.HEADING:
             pieces.append(Piece(block.level, _NUMBERING.sub("", block.title or "")))
-        else:
-            units = text[block.start : end].strip().split("\n\n")
-            pieces += [Piece(0, unit) for unit in units if _is_prose(unit)]
+        elif block.kind != BlockKind.HIDDEN:
+            body, is_prose = text[block.start : end].strip(), block.kind == BlockKind.PROSE
+            units = body.split("\n\n") if is_prose else [body]
+            pieces += [Piece(0, unit, is_prose) for unit in units if _is_usable(unit, is_prose)]
     return pieces
 
 
-def _is_prose(unit: str) -> bool:
-    """False for scraps between code samples, for headings set as text, and for huge lists."""
+def _is_usable(unit: str, is_prose: bool) -> bool:
+    """False for huge listings, and for headings set as text, which the labels would miss."""
     size = len(unit.encode())
-    if size < 60 and unit[-1:].isalnum():
-        return False
-    return 25 <= size <= 6000 and len(_LETTER.findall(unit)) > 0.55 * len(unit)
+    return 3 <= size <= _LONGEST_UNIT and not (is_prose and size < 40 and unit[-1].isalnum())
 
 
 def _without_back_matter(pieces: list[Piece]) -> list[Piece]:
@@ -180,6 +201,14 @@ def _unit_count(pieces: list[Piece]) -> int:
     return sum(not piece.level for piece in pieces)
 
 
+def _prose_count(pieces: list[Piece]) -> int:
+    return sum(piece.is_prose and not piece.level for piece in pieces)
+
+
+def _prose_size(pieces: list[Piece]) -> int:
+    return sum(len(piece.text) for piece in pieces if piece.is_prose)
+
+
 def _sections(pieces: list[Piece]) -> list[dict[str, Any]]:
     """Sections with levels counted from 1 without gaps; a lead is an untitled section."""
     sections: list[dict[str, Any]] = []
@@ -187,7 +216,7 @@ def _sections(pieces: list[Piece]) -> list[dict[str, Any]]:
         sections.append({"start": 0, "level": 1, "title": None})
     open_levels: list[int] = []
     start = 0
-    for level, text in pieces:
+    for level, text, _ in pieces:
         if level:
             open_levels = [*(outer for outer in open_levels if outer < level), level]
             sections.append({"start": start, "level": len(open_levels), "title": text})

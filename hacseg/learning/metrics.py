@@ -62,6 +62,12 @@ def summarize(comparisons: Sequence[Comparison]) -> dict[str, Estimate]:
     }
 
 
+def summarize_counts(counts: Sequence[tuple[int, int, int]]) -> dict[str, Estimate]:
+    """Precision, recall and F1 from each document's hits, items found and items wanted."""
+    scores = summarize([Comparison(0, 0, *each) for each in counts])
+    return {name: scores[name] for name in ("precision", "recall", "f1")}
+
+
 def _metrics(means: np.ndarray) -> np.ndarray:
     pk, window_diff, hits, found, wanted = means
     shares = [hits / np.maximum(total, 1e-12) for total in (found, wanted, (found + wanted) / 2)]

@@ -39,11 +39,14 @@ def score(documents: Sequence[Labelled], found: Sequence[Found]) -> Scores:
     }
 
 
-def segment_labelled(documents: Sequence[Labelled], segmenter: Segmenter) -> Tables:
-    """Segment the documents' units. Each document's id is its position."""
+def segment_labelled(
+    documents: Sequence[Labelled], segmenter: Segmenter, texts: Sequence[str] | None = None
+) -> Tables:
+    """Segment the documents' units, or a text for each. Each document's id is its position."""
     languages = [document.language for document in documents]
+    inputs = texts or [document.units for document in documents]
     batches, done = [], 0
-    for batch in input_batches([document.units for document in documents], segmenter.settings):
+    for batch in input_batches(inputs, segmenter.settings):
         start, done = done, done + len(batch)
         batch = batch.append_column("doc_id", text_array(list(map(str, range(start, done)))))
         batches.append(batch.append_column("language", text_array(languages[start:done])))

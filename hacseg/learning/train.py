@@ -13,25 +13,30 @@ from tqdm import trange
 from hacseg.errors import InputError, SettingsError, import_extra
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.evaluate import scores_table
-from hacseg.learning.labelled import Collections, Labelled
-from hacseg.learning.lessons import PADDING_LEVEL, UNITS_PER_BATCH, Curriculum, collection_shares
+from hacseg.learning.labelled import Collections, Labelled, Name
+from hacseg.learning.sampler import (
+    PADDING_LEVEL,
+    UNITS_PER_BATCH,
+    Sampler,
+    Teachers,
+    collection_shares,
+)
 from hacseg.learning.scoring import SCOPES, Scores, found_by, score
-from hacseg.learning.teachers import Teachers
 from hacseg.learning.word_vectors import ranked_words, topic_vectors
 from hacseg.pipeline.segmenter import Segmenter
 from hacseg.settings import Settings
+from hacseg.structure.learned.embeddings import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized
 from hacseg.structure.learned.features import FEATURES
-from hacseg.structure.learned.meaning import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized
 from hacseg.structure.learned.model import Model, load_model
 from hacseg.structure.learned.network import Network, network_shapes
-from hacseg.text.buffers import text_array
+from hacseg.text.buffers import strings_of, text_array
 from hacseg.text.files import replace_file
 from hacseg.text.hashing import hash_strings
 
 _FEWEST_DOCUMENTS = 5
 _MOST_HELD_OUT = 200
 _CUE_WORDS = 1500  # rarer words would only be memorized
-_LEARNING_RATE, _ADAPTING_RATE, _IMITATING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 2.5e-3, 0.1
+_LEARNING_RATE, _ADAPTING_RATE, _DISTILLING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 2.5e-3, 0.1
 
 
 class Recipe(NamedTuple):
@@ -39,6 +44,8 @@ class Recipe(NamedTuple):
     steps: int | None = None  # by default, as many as suit the amount of text
     seed: int = 0
     teachers: Sequence[str] = ()  # models to imitate, in place of the headings
+    learning_rate: float | None = None
+    cue_rate: float = 8e-3
 
 
 def train_command(paths: list[str], target: str, settings: Settings, recipe: Recipe) -> str:
@@ -47,7 +54,10 @@ def train_command(paths: list[str], target: str, settings: Settings, recipe: Rec
     training, held_out = _split(read_collections(paths, settings))
     import_extra("torch", "train")
     start = None if recipe.from_scratch else load_model(settings.model)
-    replace_file(Path(target), train(training, start, recipe).to_bytes())
+    teachers = [(load_model(path), 1.0) for path in recipe.teachers]
+    by_collection = dict.fromkeys(training, teachers) if teachers else None
+    model = train(training, collection_shares(training), start, recipe, by_collection)
+    replace_file(Path(target), model.to_bytes())
     shipped, new = (
         score(
             held_out,
@@ -64,47 +74,48 @@ def train_command(paths: list[str], target: str, settings: Settings, recipe: Rec
     )
 
 
-def train(collections: Collections, start: Model | None, recipe: Recipe) -> Model:
+def train(
+    collections: Collections,
+    shares: dict[Name, float],
+    start: Model | None,
+    recipe: Recipe,
+    teachers: Teachers | None = None,
+) -> Model:
+    """`shares` says how often to draw from each collection."""
     import torch
 
-    from hacseg.learning.student import Student
+    from hacseg.learning.trainable import TrainableModel
 
     torch.manual_seed(recipe.seed)
-    imitated = [load_model(path) for path in recipe.teachers]
-    words = ranked_words(collections, collection_shares(collections))
-    keys = hash_strings(text_array(words))
-    model = _with_words(start, keys[:_CUE_WORDS]) if start else _untrained(words, keys, recipe.seed)
-    lessons = iter(Curriculum(collections, model, recipe.seed))
+    collections = {name: collections[name] for name in shares}
+    words = ranked_words(collections, shares)
+    model = _with_words(start, words[:_CUE_WORDS]) if start else _untrained(words, recipe.seed)
+    cue_rows = model.words.rows_of_keys(hash_strings(text_array(words[:_CUE_WORDS])))
+    batches = iter(Sampler(collections, shares, model, recipe.seed, teachers))
     features = [
-        lesson.features[lesson.levels != PADDING_LEVEL] for lesson in itertools.islice(lessons, 30)
+        batch.features[batch.levels != PADDING_LEVEL] for batch in itertools.islice(batches, 30)
     ]
-    student = Student(
-        model, np.append(0, model.rows_of(keys[:_CUE_WORDS])), np.concatenate(features)
-    )
+    trainable = TrainableModel(model, np.union1d([0], cue_rows), np.concatenate(features))
+    trainable.train(not teachers)  # dropout guards against noise, which teachers lack
 
     units = sum(len(document.units) for documents in collections.values() for document in documents)
     steps = recipe.steps or int(np.clip(units // (250 if start else 25), 150, 20_000))
-    rate = (_IMITATING_RATE if imitated else _ADAPTING_RATE) if start else _LEARNING_RATE
-    teachers = Teachers(imitated, model)
-    student.train(not imitated)  # dropout guards against noise, which the teachers' chances lack
-    network = [weight for weight in student.parameters() if weight is not student.cues]
-    groups = [{"params": network}, {"params": [student.cues], "lr": 2 * _LEARNING_RATE}]
+    rate = (_DISTILLING_RATE if teachers else _ADAPTING_RATE) if start else _LEARNING_RATE
+    rate = recipe.learning_rate or rate
+    network = [weight for weight in trainable.parameters() if weight is not trainable.cues]
+    groups = [{"params": network}, {"params": [trainable.cues], "lr": recipe.cue_rate}]
     optimizer = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (1 + steps / 40), 1, 1.4 * (1 - step / steps))
     )
     for _ in trange(steps, desc="training", disable=None):
-        lesson = next(lessons)
-        if imitated:
-            loss = student.imitation_loss(lesson, teachers.chances(lesson))
-        else:
-            loss = student.loss(lesson)
+        loss = trainable.loss(next(batches), with_topics=not teachers)
         (loss / UNITS_PER_BATCH).backward()
         torch.nn.utils.clip_grad_norm_(network, 1)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
-    return student.trained()
+    return trainable.trained()
 
 
 def _check_target(target: Path, recipe: Recipe) -> None:
@@ -145,7 +156,7 @@ def _merit(scores: Scores) -> float:
     return sum(scores[scope]["f1"].value for scope in SCOPES) / len(SCOPES)
 
 
-def _untrained(words: list[str], keys: np.ndarray, seed: int) -> Model:
+def _untrained(words: list[str], seed: int) -> Model:
     random = np.random.default_rng(seed)
     vectors = np.zeros((len(words) + 1, WIDTH))
     vectors[1:, :TOPIC_WIDTH] = topic_vectors(words)
@@ -156,11 +167,20 @@ def _untrained(words: list[str], keys: np.ndarray, seed: int) -> Model:
         for name, shape in network_shapes(PARTS * WIDTH, FEATURES).items()
     }
     weights["from_words"] *= VECTOR_STEP
-    return Model(keys, quantized(vectors), Network(**weights))
+    rows = np.arange(1, len(vectors), dtype=np.int32)
+    return Model(hash_strings(text_array(words)), rows, quantized(vectors), Network(**weights))
 
 
-def _with_words(model: Model, keys: np.ndarray) -> Model:
-    """The model with a row for each of some words. New ones start as the unknown word."""
-    new = keys[model.rows_of(keys) == 0]
-    vectors = np.concatenate([model.vectors, np.repeat(model.vectors[:1], len(new), axis=0)])
-    return Model(np.append(model.word_keys, new), vectors, model.network)
+def _with_words(model: Model, words: list[str]) -> Model:
+    """The model with a row for each of some words. A new row starts as the one that stood in."""
+    array = text_array(words)
+    keys = hash_strings(array)
+    is_new = model.words.rows_of_keys(keys) == 0
+    stand_ins = model.words.rows_of(strings_of(array), keys, is_english=False)[is_new]
+    new_rows = len(model.vectors) + np.arange(len(stand_ins), dtype=np.int32)
+    return replace(
+        model,
+        word_keys=np.append(model.word_keys, keys[is_new]),
+        word_rows=np.append(model.word_rows, new_rows),
+        vectors=np.concatenate([model.vectors, model.vectors[stand_ins]]),
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from hacseg.errors import HacsegError, import_extra
 from hacseg.learning.labelled import Collections, Name
-from hacseg.structure.learned.meaning import TOPIC_WIDTH
+from hacseg.structure.learned.embeddings import TOPIC_WIDTH
 from hacseg.text.idf import Idf
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -29,8 +29,7 @@ def ranked_words(collections: Collections, shares: dict[Name, float]) -> list[st
 
 def topic_vectors(words: list[str]) -> np.ndarray:
     """The main axes of the words' encodings. Common words are shortened, much as IDF would."""
-    encoded = _encode(words)
-    encoded /= np.linalg.norm(encoded, axis=1, keepdims=True)
+    encoded = encode_words(words)
     ranks = np.arange(1, len(words) + 1)[:, None]
     weights = 1 / np.sqrt(ranks + 200)
     encoded -= (encoded * weights).sum(axis=0) / weights.sum()
@@ -40,14 +39,17 @@ def topic_vectors(words: list[str]) -> np.ndarray:
     return vectors * lengths / (2 * np.sqrt(np.mean(vectors**2)))
 
 
-def _encode(words: list[str]) -> np.ndarray:
+def encode_words(words: list[str]) -> np.ndarray:
+    """Each word's encoding, of length 1."""
     torch, transformers = import_extra("torch", "train"), import_extra("transformers", "train")
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER)
         encoder = transformers.AutoModel.from_pretrained(ENCODER).eval()
+        if torch.cpu._is_avx512_bf16_supported():
+            encoder = encoder.to(torch.bfloat16)
     except OSError as error:
-        raise HacsegError(f"training from scratch needs {ENCODER} from Hugging Face") from error
+        raise HacsegError(f"new word vectors need {ENCODER} from Hugging Face") from error
     pieces = tokenizer(words)["input_ids"]
     lengths = np.array([len(word) for word in pieces])
     encoded = np.empty((len(words), encoder.config.hidden_size), np.float32)
@@ -56,5 +58,5 @@ def _encode(words: list[str]) -> np.ndarray:
         for batch in np.array_split(alike, 1 + len(alike) // _WORDS_AT_ONCE):
             with torch.inference_mode():
                 states = encoder(torch.tensor([pieces[word] for word in batch])).last_hidden_state
-            encoded[batch] = states.mean(dim=1).numpy()
-    return encoded
+            encoded[batch] = states.float().mean(dim=1).numpy()
+    return encoded / np.linalg.norm(encoded, axis=1, keepdims=True)

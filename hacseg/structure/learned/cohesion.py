@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import inlined, kernel
+from hacseg.compiled import in_place, inlined
 from hacseg.text.terms import Entries, Terms
 from hacseg.text.units import Units
 
@@ -49,40 +49,48 @@ class Recurring(NamedTuple):
 def term_products(units: Units, terms: Terms, entries: Entries, weights: np.ndarray) -> Products:
     """Products of term vectors. An entry weighs its damped count times its term's weight."""
     products = empty_products(len(units.start_chars))
-    recurring = _weigh_entries(units, terms, entries, weights, products.squares)
+    size = len(entries.terms) + 1
+    edges = np.zeros(2 * len(products.squares) + 1, np.int32)
+    recurring = Recurring(edges, np.empty(size, np.int32), np.empty(size, np.float32))
+    _weigh_entries(units.words, terms.unit_counts, entries, weights, products.squares, recurring)
     for side, step in ((products.left, 1), (products.right, -1)):
-        _sweep_terms(recurring, len(weights), step, side)
+        context = np.zeros((len(weights), REACHES), np.float32)
+        _sweep_terms(recurring, step, context, np.zeros(len(weights), np.int32), side)
     return products
 
 
-@kernel
+@in_place
 def _weigh_entries(
-    units: Units, terms: Terms, entries: Entries, term_weights: np.ndarray, squares: np.ndarray
-) -> Recurring:
-    size = len(entries.terms) + 1
-    kept_terms, weights = np.empty(size, np.int32), np.empty(size, np.float32)
-    edges, count = np.zeros(2 * len(squares) + 1, np.int32), 0
+    words: np.ndarray,
+    unit_counts: np.ndarray,
+    entries: Entries,
+    term_weights: np.ndarray,
+    squares: np.ndarray,
+    recurring: Recurring,
+) -> None:
+    """Fill `squares` and `recurring`."""
+    (edges, kept_terms, weights), count = recurring, 0
     for unit in range(len(squares)):
-        opening_end, openers = units.words[unit] + OPENING_WORDS, count
+        opening_end, openers = words[unit] + OPENING_WORDS, count
         square = opening_square = np.float32(0)
         for entry in range(np.uint64(entries.offsets[unit]), np.uint64(entries.offsets[unit + 1])):
             term = np.uint64(entries.terms[entry])
             weight = np.sqrt(np.float32(entries.counts[entry])) * term_weights[term]
             kept_terms[np.uint64(count)], weights[np.uint64(count)] = term, weight
-            recurs, opens = terms.unit_counts[term] > 1, entries.words[entry] < opening_end
+            recurs, opens = unit_counts[term] > 1, entries.words[entry] < opening_end
             count += recurs
             openers += recurs & opens
             square += weight * weight
             opening_square += weight * weight * np.float32(opens)
         edges[2 * unit + 1], edges[2 * unit + 2] = openers, count
         squares[unit, 0], squares[unit, 1] = square, opening_square
-    return Recurring(edges, kept_terms, weights)
 
 
-@kernel
-def _sweep_terms(recurring: Recurring, term_count: int, step: int, side: np.ndarray) -> None:
+@in_place
+def _sweep_terms(
+    recurring: Recurring, step: int, context: np.ndarray, seen_at: np.ndarray, side: np.ndarray
+) -> None:
     """Walk the units in one direction, keeping each term's weight in the context behind."""
-    context, seen_at = np.zeros((term_count, REACHES), np.float32), np.zeros(term_count, np.int32)
     for index in range(len(side)):
         unit = index if step > 0 else len(side) - 1 - index
         near = middle = far = farthest = np.float32(0)
@@ -92,12 +100,12 @@ def _sweep_terms(recurring: Recurring, term_count: int, step: int, side: np.ndar
                 term, weight = np.uint64(recurring.terms[entry]), recurring.weights[entry]
                 distance = np.uint64(min(index - seen_at[term], _FARTHEST))
                 seen_at[term] = index + 1
-                near += _meet(context, term, distance, weight, 0)
-                middle += _meet(context, term, distance, weight, 1)
-                far += _meet(context, term, distance, weight, 2)
-                farthest += _meet(context, term, distance, weight, 3)
-            for reach, product in enumerate((near, middle, far, farthest)):
-                side[unit, 1 - part, reach] = product
+                near += _meet(context, term, distance, weight, np.uint64(0))
+                middle += _meet(context, term, distance, weight, np.uint64(1))
+                far += _meet(context, term, distance, weight, np.uint64(2))
+                farthest += _meet(context, term, distance, weight, np.uint64(3))
+            side[unit, 1 - part, 0], side[unit, 1 - part, 1] = near, middle
+            side[unit, 1 - part, 2], side[unit, 1 - part, 3] = far, farthest
 
 
 @inlined
@@ -108,14 +116,20 @@ def _meet(context: np.ndarray, term: int, distance: int, weight: float, reach: i
     return weight * behind
 
 
-@kernel
 def write_cosines(
     documents: np.ndarray, products: Products, features: np.ndarray, first: int
 ) -> None:
     """Write `COSINES` columns from `first` on. Per reach: the gap's cosine, its z-score in the
     document, and how the unit and its opening words lean to the left and to the right."""
-    squares, left, right = products
     rights = np.empty((len(features) + 1, REACHES), np.float32)
+    _write_cosines(documents, products, rights, features, first)
+
+
+@in_place
+def _write_cosines(
+    documents: np.ndarray, products: Products, rights: np.ndarray, features: np.ndarray, first: int
+) -> None:
+    squares, left, right = products
     for document in range(len(documents) - 1):
         start, end = np.int64(documents[document]), np.int64(documents[document + 1])
         for reach in range(REACHES):
@@ -132,16 +146,16 @@ def write_cosines(
             square, across, total, total_squares = np.float32(0), 0.0, 0.0, 0.0
             for unit in range(start, end):
                 behind = _inverse_root(square)
-                cosine = _spread(np.float32(across) * behind * rights[unit, reach])
+                cosine = _stretch(np.float32(across) * behind * rights[unit, reach])
                 features[unit, column] = cosine
                 total += cosine
                 total_squares += cosine * cosine
                 for part in range(2):
                     own = _inverse_root(squares[unit, part])
-                    features[unit, column + 2 + 2 * part] = _spread(
+                    features[unit, column + 2 + 2 * part] = _stretch(
                         left[unit, part, reach] * own * behind
                     )
-                    features[unit, column + 3 + 2 * part] = _spread(
+                    features[unit, column + 3 + 2 * part] = _stretch(
                         right[unit, part, reach] * own * rights[unit + 1, reach]
                     )
                 square = (
@@ -151,7 +165,7 @@ def write_cosines(
                 across += np.float64(right[unit, 0, reach]) - left[unit, 0, reach]
             gaps = end - start - 1 if end - start > 1 else 1
             mean = total / gaps
-            scale = 1 / np.sqrt(max(total_squares / gaps - mean * mean, 0) + 1e-3)
+            scale = 1 / np.sqrt(max(total_squares / gaps - mean * mean, 0.0) + 1e-3)
             for unit in range(start, end):
                 features[unit, column + 1] = (
                     (features[unit, column] - mean) * scale * (unit > start)
@@ -164,6 +178,6 @@ def _inverse_root(square: float) -> np.float32:
 
 
 @inlined
-def _spread(cosine: np.float32) -> np.float32:
+def _stretch(cosine: np.float32) -> np.float32:
     """Stretch the small cosines, where most of them lie."""
     return cosine / (np.float32(0.25) + abs(cosine))

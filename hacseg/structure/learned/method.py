@@ -1,4 +1,4 @@
-"""The learned method: proximity is the model's chance that no heading stands at a gap."""
+"""The learned method: proximity is the model's probability that no heading stands at a gap."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from hacseg.structure.cuts import LEARNED_LEVELS
 from hacseg.structure.learned.decoding import proposed_levels
+from hacseg.structure.learned.embeddings import part_spans, pool
 from hacseg.structure.learned.features import gap_features
-from hacseg.structure.learned.meaning import part_spans, pool
 from hacseg.structure.learned.model import Model
 from hacseg.structure.learned.network import ANY_HEADING, heading_probabilities
 from hacseg.structure.merging import Merges, merge_neighbours
@@ -21,24 +21,36 @@ _MOST_AT_ONCE, _PASSAGE, _MARGIN = 4096, 512, 32
 def cluster_by_model(
     analysis: Analysis, author_tiers: np.ndarray, model: Model
 ) -> tuple[Merges, np.ndarray]:
+    return cluster_by_probability(
+        analysis, author_tiers, boundary_probabilities(analysis, model), model
+    )
+
+
+def cluster_by_probability(
+    analysis: Analysis, author_tiers: np.ndarray, probabilities: np.ndarray, model: Model
+) -> tuple[Merges, np.ndarray]:
     """The merges, and each gap's proposed level. Sections close before their parents do."""
     documents = analysis.units.offsets
-    chances = _chances(analysis, model)
-    levels = proposed_levels(documents, chances)
+    levels = proposed_levels(documents, analysis.units.words, probabilities, model.decoding)
     tiers = np.maximum(author_tiers, (LEARNED_LEVELS + 1 - levels) * (levels > 0))
-    return merge_neighbours(documents, tiers, 1 - chances[:, ANY_HEADING], None), levels
+    return merge_neighbours(documents, tiers, 1 - probabilities[:, ANY_HEADING], None), levels
 
 
-def _chances(analysis: Analysis, model: Model) -> np.ndarray:
+def boundary_probabilities(analysis: Analysis, model: Model) -> np.ndarray:
+    """Shape (units, 3): that a section opens with each unit, one of level 1 or 2, one of level 1.
+
+    The model sees which units hold a heading block, though not the block's level, so at those
+    units the ratios of the columns say how the headings nest.
+    """
     documents = analysis.units.offsets
     pieces = list(_pieces(documents))
     if len(pieces) == 1:
-        return _judge(analysis, model)
-    chances = np.empty((documents[-1], 3))
+        return _predict(analysis, model)
+    probabilities = np.empty((documents[-1], 3))
     parts = excerpts(analysis, [edges for edges, _ in pieces])
     for (edges, start), part in zip(pieces, parts, strict=True):
-        chances[start : edges[-1]] = _judge(part, model)[start - edges[0] :]
-    return chances
+        probabilities[start : edges[-1]] = _predict(part, model)[start - edges[0] :]
+    return probabilities
 
 
 def _pieces(documents: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
@@ -61,8 +73,11 @@ def _pieces(documents: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
             first = stop + 1
 
 
-def _judge(analysis: Analysis, model: Model) -> np.ndarray:
+def _predict(analysis: Analysis, model: Model) -> np.ndarray:
     rows = looked_up(analysis.spellings.model_rows, analysis.word_spellings)
-    pooled = pool(part_spans(analysis.units), rows, model.vectors)
+    pooled = pool(part_spans(analysis, model.reads_speakers), rows, model.vectors)
     features = gap_features(analysis, pooled)
     return heading_probabilities(model.laid_out, analysis.units.offsets, pooled, features)
+
+
+_chances = boundary_probabilities

@@ -1,95 +1,81 @@
-"""A trained model and its file: plain arrays in a NumPy archive, with no pickle."""
+"""A trained model: its words, their vectors, the network, and the rules that read its output."""
 
 import hashlib
-import io
 import os
-import zipfile
-import zlib
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
 from hacseg.errors import InputError
-from hacseg.structure.learned.features import FEATURES
-from hacseg.structure.learned.lanes import aligned_copy
-from hacseg.structure.learned.meaning import PARTS, WIDTH
-from hacseg.structure.learned.network import Network, laid_out, network_shapes
-from hacseg.text.hashing import KeyTable
+from hacseg.lazy import cached_property
+from hacseg.structure.learned import model_file
+from hacseg.structure.learned.decoding import Decoding
+from hacseg.structure.learned.network import Network, laid_out
+from hacseg.structure.learned.simd import aligned_copy
+from hacseg.text.model_words import ModelWords
 
-FORMAT = 1
 
-
+@dataclass(eq=False)
 class Model:
-    """Word vectors and a network. Vector 0 is for unknown words, and vector i + 1 for key i."""
+    """The word with the key `word_keys[i]` has the vector `vectors[word_rows[i]]`."""
 
-    def __init__(self, word_keys: np.ndarray, vectors: np.ndarray, network: Network) -> None:
-        self.word_keys, self.vectors = word_keys, aligned_copy(vectors)
-        self.network, self.laid_out = network, laid_out(network)
+    word_keys: np.ndarray
+    word_rows: np.ndarray
+    vectors: np.ndarray  # row 0 is for unknown words
+    network: Network
+    decoding: Decoding = Decoding()  # noqa: RUF009  (a tuple)
+    strips_endings: bool = True  # see `ModelWords`
+    reads_speakers: bool = True  # see `part_spans`
+
+    def __post_init__(self) -> None:
+        self.vectors, self.laid_out = aligned_copy(self.vectors), laid_out(self.network)
 
     def __reduce__(self) -> tuple:
-        return Model, (self.word_keys, self.vectors, self.network)
+        return Model._from_arrays, (self._arrays(),)
 
-    def rows_of(self, word_keys: np.ndarray) -> np.ndarray:
-        return self.words.find(word_keys) + 1
+    @cached_property
+    def words(self) -> ModelWords:
+        return ModelWords(self.word_keys, self.word_rows, self.strips_endings)
 
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for array in self._arrays().values():
-            digest.update(array.data)
+            digest.update(array.tobytes())
         return digest.hexdigest()[:16]
 
     def to_bytes(self) -> bytes:
-        archive = io.BytesIO()
-        np.savez(archive, allow_pickle=False, format=FORMAT, **self._arrays())
-        return archive.getvalue()
+        return model_file.write_arrays(self._arrays())
 
-    @classmethod
-    def from_bytes(cls, data: bytes, name: str) -> "Model":
-        try:
-            arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(data)))
-            version = int(arrays["format"])
-        except (
-            OSError,
-            EOFError,
-            ValueError,
-            TypeError,
-            KeyError,
-            NotImplementedError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(f"{name} is not a hacseg model, or is damaged") from error
-        if version != FORMAT:
-            raise InputError(f"{name} has model format {version}; this hacseg reads {FORMAT}")
-        # Kernels trust these shapes.
-        words = np.size(arrays.get("word_keys", ()))
-        layout: dict[str, tuple] = {
-            "word_keys": ((words,), np.uint64),
-            "vectors": ((words + 1, WIDTH), np.int8),
-        }
-        layout |= {
-            part: (shape, np.float32)
-            for part, shape in network_shapes(PARTS * WIDTH, FEATURES).items()
-        }
-        for part, (shape, kind) in layout.items():
-            array = np.asarray(arrays.get(part, ()))
-            if (array.shape, array.dtype) != (shape, kind) or not np.isfinite(array).all():
-                raise InputError(f"the model {name} is damaged: its {part} is wrong or missing")
-        return cls(
+    @staticmethod
+    def from_bytes(data: bytes, name: str) -> "Model":
+        return Model._from_arrays(model_file.read_arrays(data, name))
+
+    @staticmethod
+    def _from_arrays(arrays: model_file.Arrays) -> "Model":
+        return Model(
             arrays["word_keys"],
-            arrays["vectors"],
+            arrays["word_rows"],
+            model_file.joined_vectors(arrays),
             Network(*(arrays[part] for part in Network._fields)),
+            Decoding(*arrays["decoding"].tolist()),
+            bool(arrays["strips_endings"]),
+            bool(arrays["reads_speakers"]),
         )
 
-    def _arrays(self) -> dict[str, np.ndarray]:
-        return {"word_keys": self.word_keys, "vectors": self.vectors, **self.network._asdict()}
-
-    @cached_property
-    def words(self) -> KeyTable:
-        return KeyTable(self.word_keys)
+    def _arrays(self) -> model_file.Arrays:
+        return {
+            "word_keys": self.word_keys,
+            "word_rows": self.word_rows,
+            "strips_endings": np.array(self.strips_endings),
+            "reads_speakers": np.array(self.reads_speakers),
+            "decoding": np.array(self.decoding, np.float64),
+            **model_file.split_vectors(self.vectors),
+            **self.network._asdict(),
+        }
 
 
 def load_model(path: str | None) -> Model:

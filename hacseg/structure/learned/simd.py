@@ -21,13 +21,13 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
 
-class _LanesType(types.Type):
+class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__("lanes")
 
 
-_lanes = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_vector = _VectorType()
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def aligned_empty(rows: int, columns: int, kind: Any = np.float32) -> np.ndarray:
@@ -68,7 +68,7 @@ def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
         return builder.sitofp(values, _VECTOR) if matrix.dtype == types.int8 else values
 
     if matrix.layout == "C" and matrix.dtype in (types.float32, types.int8):
-        return _lanes(matrix, types.intp, types.intp), generate
+        return _vector(matrix, types.intp, types.intp), generate
     return None
 
 
@@ -78,7 +78,7 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, matrix, *arguments[:3]), align=1)
 
     if matrix.layout == "C" and matrix.dtype == types.float32:
-        return types.void(matrix, types.intp, types.intp, _lanes), generate
+        return types.void(matrix, types.intp, types.intp, _vector), generate
     return None
 
 
@@ -96,14 +96,14 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, value: Any) -> Any:
+def broadcast(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _INDEX(0))
         return _shuffled(builder, first, [0] * LANES)
 
-    return _lanes(types.float32), generate
+    return _vector(types.float32), generate
 
 
 @intrinsic
@@ -115,31 +115,31 @@ def multiply_add(typing: Any, one: Any, other: Any, addend: Any) -> Any:
         fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
         return builder.call(fused, arguments)
 
-    return _lanes(_lanes, _lanes, _lanes), generate
+    return _vector(_vector, _vector, _vector), generate
 
 
 @intrinsic
-def times(typing: Any, one: Any, other: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda context, builder, _, values: builder.fmul(*values)
+def multiply(typing: Any, one: Any, other: Any) -> Any:
+    return _vector(_vector, _vector), lambda context, builder, _, values: builder.fmul(*values)
 
 
 @intrinsic
-def over(typing: Any, one: Any, other: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda context, builder, _, values: builder.fdiv(*values)
+def divide(typing: Any, one: Any, other: Any) -> Any:
+    return _vector(_vector, _vector), lambda context, builder, _, values: builder.fdiv(*values)
 
 
 @intrinsic
-def clamped(typing: Any, values: Any, low: Any, high: Any) -> Any:
+def clamp(typing: Any, values: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, lowest, highest = arguments
         vector = builder.select(builder.fcmp_ordered(">", vector, lowest), vector, lowest)
         return builder.select(builder.fcmp_ordered("<", vector, highest), vector, highest)
 
-    return _lanes(_lanes, _lanes, _lanes), generate
+    return _vector(_vector, _vector, _vector), generate
 
 
 @intrinsic
-def total(typing: Any, values: Any) -> Any:
+def reduce_sum(typing: Any, values: Any) -> Any:
     """The sum of the lanes, halves first."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -151,4 +151,4 @@ def total(typing: Any, values: Any) -> Any:
             vector = builder.fadd(*halves)
         return builder.extract_element(vector, _INDEX(0))
 
-    return types.float32(_lanes), generate
+    return types.float32(_vector), generate

@@ -1,5 +1,6 @@
 """The network in PyTorch, for its gradients. A test holds it equal to the compiled one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hacseg.learning.lessons import PADDING_LEVEL, Lesson
-from hacseg.structure.learned.meaning import (
+from hacseg.learning.sampler import PADDING_LEVEL, Batch
+from hacseg.structure.learned.embeddings import (
     CUE_WIDTH,
     TOPIC_WIDTH,
     VECTOR_STEP,
@@ -17,15 +18,15 @@ from hacseg.structure.learned.meaning import (
     unpool,
 )
 from hacseg.structure.learned.model import Model
-from hacseg.structure.learned.network import MEMORY, Network
+from hacseg.structure.learned.network import LSTM_WIDTH, Network
 
 _DROPPED_AXES, _DROPPED_UNITS = 0.12, 0.08
-_VERDICT_WEIGHTS = torch.tensor([1.4, 0.3, 1])
-_GIST_WEIGHT = 0.25
-_LSTM_INPUTS = ("to_gates", "gate_bias", "forward_memory", "backward_memory")
+_LEVEL_WEIGHTS = torch.tensor([1.4, 0.3, 1])
+_TOPIC_WEIGHT = 0.25
+_LSTM_INPUTS = ("to_gates", "gate_bias", "forward_recurrent", "backward_recurrent")
 
 
-class Student(nn.Module):
+class TrainableModel(nn.Module):
     """A model whose network, and the cue axes of some words, can be trained.
 
     The first layer is trained on standardized features and on vectors in their true scale.
@@ -44,37 +45,39 @@ class Student(nn.Module):
         weights["from_features"] *= self.scale[:, None]
         weights["from_words"] /= VECTOR_STEP
         self.weights = nn.ParameterDict({n: w for n, w in weights.items() if n not in _LSTM_INPUTS})
-        self.memories = nn.ModuleList(_lstm(weights, direction) for direction in range(2))
-        self.to_gists = nn.Linear(2 * MEMORY, 2 * TOPIC_WIDTH)
+        self.lstms = nn.ModuleList(_lstm(weights, direction) for direction in range(2))
+        self.to_topics = nn.Linear(2 * LSTM_WIDTH, 2 * TOPIC_WIDTH)
 
     def trained(self) -> Model:
         weights = {name: weight.detach().clone() for name, weight in self.weights.items()}
         weights["from_words"] *= VECTOR_STEP
         weights["from_features"] /= self.scale[:, None]
         weights["unit_bias"] -= self.mean @ weights["from_features"]
-        lstms: Any = self.memories
+        lstms: Any = self.lstms
         weights["to_gates"] = torch.cat([lstm.weight_ih_l0 for lstm in lstms]).T
         weights["gate_bias"] = torch.cat([lstm.bias_ih_l0 + lstm.bias_hh_l0 for lstm in lstms])[
             None
         ]
-        weights["forward_memory"], weights["backward_memory"] = (
+        weights["forward_recurrent"], weights["backward_recurrent"] = (
             lstm.weight_hh_l0.T for lstm in lstms
         )
         network = Network(
             **{name: weight.detach().contiguous().numpy() for name, weight in weights.items()}
         )
         self._store_cues()
-        return Model(self.model.word_keys, quantized(self.vectors), network)
+        return replace(self.model, vectors=quantized(self.vectors), network=network)
 
-    def forward(self, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
-        """Each gap's three verdicts as logits, each unit's context, and its pooled vectors."""
-        weights, is_unit = self.weights, torch.tensor(lesson.levels != PADDING_LEVEL)
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """Each gap's three logits as logits, each unit's context, and its pooled vectors."""
+        weights, is_unit = self.weights, torch.tensor(batch.levels != PADDING_LEVEL)
         self._store_cues()
-        pooled = _Pool.apply(self.cues, self, lesson).view(*is_unit.shape, -1)
+        pooled = _Pool.apply(self.cues, self, batch).view(*is_unit.shape, -1)
         words = self._dropped(pooled, (len(pooled), 1, pooled.shape[2]), _DROPPED_AXES)
         words = self._dropped(words, (*is_unit.shape, 1), _DROPPED_UNITS)
-        features = (torch.tensor(lesson.features) - self.mean) / self.scale
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and _has_bfloat16()):
+        features = (torch.tensor(batch.features) - self.mean) / self.scale
+        with torch.autocast(
+            "cpu", torch.bfloat16, enabled=torch.is_grad_enabled() and _has_bfloat16()
+        ):
             units = (
                 words @ weights.from_words + features @ weights.from_features + weights.unit_bias
             ).relu()
@@ -87,27 +90,25 @@ class Student(nn.Module):
             units = self._dropped(
                 units + (mixed + weights.neighbour_bias).relu(), units.shape, _DROPPED_AXES
             )
-            back = _reversed(self.memories[1](_reversed(units, is_unit))[0], is_unit)
-            context = torch.cat([self.memories[0](units)[0], back], dim=-1)
+            back = _reversed(self.lstms[1](_reversed(units, is_unit))[0], is_unit)
+            context = torch.cat([self.lstms[0](units)[0], back], dim=-1)
             gaps = (
                 units @ weights.from_unit
                 + context @ weights.from_context
                 + _shifted(context) @ weights.from_context_before
             )
-            verdicts = (gaps + weights.gap_bias).relu() @ weights.to_verdicts + weights.verdict_bias
-        return verdicts[..., :3].float(), context.float(), pooled.detach()
+            logits = (gaps + weights.gap_bias).relu() @ weights.to_logits + weights.logit_bias
+        return logits[..., :3].float(), context.float(), pooled.detach()
 
-    def loss(self, lesson: Lesson) -> Tensor:
+    def loss(self, batch: Batch, with_topics: bool) -> Tensor:
         """Summed over the gaps."""
-        verdicts, context, pooled = self(lesson)
-        levels = torch.tensor(lesson.levels)
-        wanted = torch.stack([levels > 0, (levels > 0) & (levels <= 2), levels == 1], dim=-1)
-        loss = _verdict_loss(verdicts, wanted, levels)
-        return loss + _GIST_WEIGHT * _gist_loss(self.to_gists(context), pooled, levels)
-
-    def imitation_loss(self, lesson: Lesson, chances: np.ndarray) -> Tensor:
-        """As `loss`, but against other models' chances, of shape (documents, units, 3)."""
-        return _verdict_loss(self(lesson)[0], torch.tensor(chances), torch.tensor(lesson.levels))
+        logits, context, pooled = self(batch)
+        levels, targets = torch.tensor(batch.levels), torch.tensor(batch.targets)
+        errors = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        loss = ((errors @ _LEVEL_WEIGHTS) * (levels != PADDING_LEVEL))[:, 1:].sum()
+        if with_topics:
+            loss = loss + _TOPIC_WEIGHT * _topic_loss(self.to_topics(context), pooled, levels)
+        return loss
 
     def _store_cues(self) -> None:
         self.cues.data.clamp_(-127 * VECTOR_STEP, 127 * VECTOR_STEP)
@@ -117,12 +118,7 @@ class Student(nn.Module):
         return values * ((torch.rand(shape) > share) / (1 - share)) if self.training else values
 
 
-def _verdict_loss(verdicts: Tensor, wanted: Tensor, levels: Tensor) -> Tensor:
-    errors = functional.binary_cross_entropy_with_logits(verdicts, wanted.float(), reduction="none")
-    return ((errors @ _VERDICT_WEIGHTS) * (levels != PADDING_LEVEL))[:, 1:].sum()
-
-
-def _gist_loss(guesses: Tensor, pooled: Tensor, levels: Tensor) -> Tensor:
+def _topic_loss(guesses: Tensor, pooled: Tensor, levels: Tensor) -> Tensor:
     """Each unit must also guess the topic of the rest of its segment and of its top-level section.
 
     That is far more to learn from than one bit a gap, and it keeps the network from memorizing.
@@ -150,10 +146,10 @@ class _Pool(torch.autograd.Function):
     """The pooling of inference, with a gradient for the trained cues."""
 
     @staticmethod
-    def forward(context: Any, cues: Tensor, student: Student, lesson: Lesson) -> Tensor:
-        context.spans, context.cues = lesson.spans.reshape(-1, *lesson.spans.shape[2:]), len(cues)
-        context.rows = student.cue_of_row[lesson.rows]
-        return torch.from_numpy(pool(context.spans, lesson.rows, student.vectors))
+    def forward(context: Any, cues: Tensor, trainable: TrainableModel, batch: Batch) -> Tensor:
+        context.spans, context.cues = batch.spans.reshape(-1, *batch.spans.shape[2:]), len(cues)
+        context.rows = trainable.cue_of_row[batch.rows]
+        return torch.from_numpy(pool(context.spans, batch.rows, trainable.vectors))
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
@@ -163,12 +159,12 @@ class _Pool(torch.autograd.Function):
 
 
 def _lstm(weights: dict[str, Tensor], direction: int) -> nn.LSTM:
-    lstm = nn.LSTM(len(weights["to_gates"]), MEMORY, batch_first=True)
+    lstm = nn.LSTM(len(weights["to_gates"]), LSTM_WIDTH, batch_first=True)
     bias = weights["gate_bias"][0].chunk(2)[direction]
     lstm.load_state_dict(
         {
             "weight_ih_l0": weights["to_gates"].chunk(2, dim=1)[direction].T,
-            "weight_hh_l0": weights["backward_memory" if direction else "forward_memory"].T,
+            "weight_hh_l0": weights["backward_recurrent" if direction else "forward_recurrent"].T,
             "bias_ih_l0": bias,
             "bias_hh_l0": torch.zeros_like(bias),
         }
