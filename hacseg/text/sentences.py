@@ -113,7 +113,7 @@ def _is_full_stop(data: np.ndarray, start: int, stop: int, opening: int) -> bool
 def _token_at(data: np.ndarray, position: int) -> int:
     token = length = 0
     while length < min(7, len(data) - position) and _is_alphanumeric(data[position + length]):
-        token |= np.int64(data[position + length]) << 8 * length
+        token |= data[position + length] << 8 * length
         length += 1
     return token
 

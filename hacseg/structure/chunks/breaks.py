@@ -71,13 +71,13 @@ def best_cut(text: Measured, start: int, end: int, room: int, least: int) -> int
     A span that opens the stretch stays whole even if it is larger than `room`.
     """
     span = words_before(text.span_starts, start + 1) - 1
-    earliest = max(np.int64(text.span_ends[span]), start) if span >= 0 else start
+    earliest = max(int(text.span_ends[span]), start) if span >= 0 else start
     if earliest >= end or text.ruler[earliest] - text.ruler[start] > room:
         return min(earliest, end)
     cut = _cut_from(text, start, earliest, end, room, least)
     span = words_before(text.span_starts, cut) - 1
     if span >= 0 and cut < text.span_ends[span]:
-        return max(np.int64(text.span_starts[span]), earliest)
+        return max(int(text.span_starts[span]), earliest)
     return cut
 
 
