@@ -16,7 +16,6 @@ from w3lib.encoding import html_body_declared_encoding, read_bom, to_unicode
 from hacseg.errors import InputError, SettingsError
 from hacseg.settings import Settings
 
-GZIP_MAGIC = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 20
 _COMPRESSED = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](1AY&SY|\x17rE8P))"
