@@ -37,6 +37,7 @@ def test_blocks_are_kept_and_the_rest_is_left_out():
         ("10<sup>-3</sup> m<sup>n + 1</sup> on the 2<sup>nd</sup>", "10^-3 m^(n + 1) on the 2nd"),
         ("in 1953<a href=#n><sup>4</sup></a>, they say.<sup>5</sup>", "in 1953[4], they say.[5]"),
         ("<style>.u{vertical-align:super}</style>10<span class=u>9</span>", "10^9"),
+        ("<math><mover><mi>s</mi><mo>^</mo></mover></math>", "s\u0302"),
         ("H<sub>2</sub>O, x<sub>i</sub>, 1<sup>3</sup>/<sub>4</sub>", "H2O, x_i, 1 3/4"),
         (
             "<math><mfrac><mn>1</mn><msqrt><mi>g</mi><mo>+</mo><mn>2</mn></msqrt></mfrac>",

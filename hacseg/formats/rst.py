@@ -92,7 +92,7 @@ class _Directives:
     def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.nested_sm_kwargs = {"state_classes": _STATE_CLASSES, "initial_state": "Body"}
-        self.nested_sm_cache = []  # not the list that all parsers in the process share
+        self.nested_sm_cache = []  # type: ignore[var-annotated]  # not the one that all share
 
     def run_directive(self: Any, directive: Any, match: Any, name: str, presets: Any) -> Any:
         if name.lower() in _RUN_BY_DOCUTILS:

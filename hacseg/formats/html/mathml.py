@@ -7,6 +7,7 @@ from hacseg.formats.notation import fraction, in_a_row, root, with_limits
 
 _DEEPEST = 50
 _ROWS = ("math", "mrow", "mstyle", "mtd", "msqrt")
+_ACCENTS = {"^": "\u0302", "~": "\u0303", "¯": "\u0304", "‾": "\u0304", "→": "\u20d7"}
 _INVISIBLE = dict.fromkeys(range(0x2061, 0x2065))  # such as "invisible times"
 _SPACED_OPERATORS = frozenset("=<>≤≥≠≈≡→×")
 
@@ -43,8 +44,8 @@ def _linear(element: LexborNode, depth: int, before: str = "") -> str:
             return fraction(before, first, second)
         case "mroot":
             return root(first, second)
-        case "mover" if len(second) == 1 and not second.isalnum():  # an accent
-            return first + second
+        case "mover" if len(second := second.strip()) == 1 and not second.isalnum():  # an accent
+            return first + _ACCENTS.get(second, second)
         case "msup" | "mover":
             return first + second if second in "′″*" else with_limits(first, upper=second)
         case "msub" | "munder":
