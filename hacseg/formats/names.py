@@ -65,14 +65,14 @@ def _own_endings(extensions: tuple[str, ...]) -> list[tuple[str, str]]:
 
 def list_files(folder: str | os.PathLike[str], settings: Settings | None = None) -> Iterator[Path]:
     """Every file of a known format under a folder, in a fixed order, without `.` paths."""
-    for name, is_folder, _ in sorted(children(os.fspath(folder))):
+    for name, is_folder, _ in sorted(_children(os.fspath(folder))):
         if is_folder:
             yield from list_files(Path(folder, name), settings)
         elif format_of(name, settings):
             yield Path(folder, name)
 
 
-def children(folder: str) -> Iterator[tuple[str, bool, int]]:
+def _children(folder: str) -> Iterator[tuple[str, bool, int]]:
     """The name, whether it is a folder, and the size of what a local folder holds.
 
     Left out are `.` names, Word's lock files, pipes, and links that lead back up the tree.
