@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -22,10 +23,15 @@ class Snapshot(NamedTuple):
 
 
 class Follower:
-    """Indexes each new run in the background. Meanwhile, its removed documents are hidden."""
+    """Indexes each new run in the background. Meanwhile, its removed documents are hidden.
 
-    def __init__(self, output: SearchableOutput) -> None:
-        self._lock = threading.Lock()
+    `warm_up` is called with each run once its index is ready.
+    """
+
+    def __init__(
+        self, output: SearchableOutput, warm_up: Callable[[SearchableOutput], None] | None = None
+    ) -> None:
+        self._lock, self._warm_up = threading.Lock(), warm_up
         self._earlier: SearchIndex | None = None
         self._start(output)
 
@@ -67,6 +73,9 @@ class Follower:
                 update.set_result(output.index)
             except Exception as error:
                 update.set_exception(error)
+            else:
+                if self._warm_up:
+                    self._warm_up(output)
 
         self._output, self._update, self._deadline = output, update, time.monotonic() + _PATIENCE
         # A daemon, so that Ctrl-C ends the process at once. A killed update does no harm.

@@ -87,7 +87,9 @@ def _as_text(span: "Span") -> str:
     from hacseg.view.places import page_or_time, trail
 
     place, width = page_or_time(span), min(shutil.get_terminal_size().columns, 100)
-    heading = " > ".join(filter(None, [span.doc_id, trail(span)])) + (place and f" ({place})")
+    heading = " > ".join(filter(None, [span.doc_id, trail(span, " > ")])) + (
+        place and f" ({place})"
+    )
     lines = [
         line
         for paragraph in span.text.splitlines()

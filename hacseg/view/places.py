@@ -26,7 +26,7 @@ def page_ranges(pages: Sequence[int]) -> str:
     return f"page{'s' * (len(pages) > 1)} {listed}"
 
 
-def trail(span: Span) -> str:
+def trail(span: Span, separator: str) -> str:
     """A passage's heading path, without untitled sections and the title that names its document."""
     path = span.heading_path[1:] if span.heading_path[:1] == [span.title] else span.heading_path
-    return " > ".join(filter(None, path))
+    return separator.join(filter(None, path))

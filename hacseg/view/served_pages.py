@@ -21,9 +21,20 @@ from hacseg.view.places import page_or_time, trail
 from hacseg.view.requests import conditions, document, follower, narrowed, number
 
 _RESULTS_A_PAGE = 20
-ONE_PAGE_AT_A_TIME = threading.Lock()  # cutting a tree again fills caches that threads would share
+# A snippet may start or end inside any construct, so a parser would not do better.
+_MARKDOWN_MARKS = re.compile(
+    r"```\w*|`|\*\*|(?<!\S)#+ |\]\([^)]*\)|\]\[[^\]]*\]|(?<!\S)!?\[|<!--|-->"
+)
+_ONE_AT_A_TIME = threading.Lock()  # cutting a tree again fills caches that threads would share
 
 routes = Blueprint("pages", __name__)
+
+
+def warm_up(output: Output) -> None:
+    """A run's first page would otherwise wait for the IDF table and the compiled code to load."""
+    for doc_id in output.dataset("documents").head(1, ["doc_id"])["doc_id"].to_pylist():
+        with _ONE_AT_A_TIME:
+            document_page(output.document(doc_id))
 
 
 @routes.get("/")
@@ -47,7 +58,7 @@ def search() -> tuple[str, int]:
 
 @routes.get("/document")
 def one_document() -> str:
-    with ONE_PAGE_AT_A_TIME:
+    with _ONE_AT_A_TIME:
         return document_page(document(), index="/")
 
 
@@ -96,9 +107,11 @@ def _results(index: SearchIndex, query: str, page: int) -> Listing:
 
 def _result(snippet: Snippet) -> dict[str, Any]:
     """`pieces` are the text's unmarked and marked stretches in turn."""
-    span, marks = snippet
+    span, marks, is_markdown = snippet
     edges = itertools.pairwise([0, *itertools.chain(*marks), len(span.text)])
     pieces = [span.text[start:end] for start, end in edges]
+    if is_markdown:
+        pieces[::2] = [_MARKDOWN_MARKS.sub("", piece) for piece in pieces[::2]]
     if not re.search(r"[.!?。！？\n]\W*\Z", span.text):
         pieces[-1] += "…"
     if span.text[:1].islower():
@@ -108,7 +121,7 @@ def _result(snippet: Snippet) -> dict[str, Any]:
     return {
         "span": span,
         "address": f"{_document_address(span.doc_id)}#{urlencode(place, doseq=True)}",
-        "trail": trail(span),
+        "trail": trail(span, " › "),
         "place": page_or_time(span),
         "pieces": pieces,
     }

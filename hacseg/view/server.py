@@ -3,7 +3,6 @@
 import ipaddress
 import socket
 import sys
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,6 @@ from hacseg.errors import HacsegError, InputError, SettingsError
 from hacseg.retrieval.following import Follower
 from hacseg.retrieval.output import SearchableOutput
 from hacseg.view import json_api, served_pages
-from hacseg.view.document_page import document_page
 from hacseg.view.pages import output_name, render
 from hacseg.view.requests import FOLLOWER
 
@@ -36,7 +34,7 @@ def create_app(output: SearchableOutput, hosts: Sequence[str] = ()) -> flask.Fla
     """
     app = flask.Flask(__name__, static_folder=None)
     app.config["TRUSTED_HOSTS"] = [*_LOCAL_NAMES, *hosts]
-    app.extensions[FOLLOWER] = Follower(output)
+    app.extensions[FOLLOWER] = Follower(output, served_pages.warm_up)
     app.register_blueprint(served_pages.routes)
     app.register_blueprint(json_api.routes)
 
@@ -72,18 +70,10 @@ def serve(output: SearchableOutput, host: str, port: int, hosts: Sequence[str]) 
     name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
     if not bound.is_loopback:
         print("hacseg: anyone who can reach this port can read every document", file=sys.stderr)
-    threading.Thread(target=_warm_up, args=[output], daemon=True).start()
     app = create_app(output, [name, *hosts])
     app.extensions[FOLLOWER].snapshot()
     print(f"Serving run {output.run} at http://{name}:{port}/ (Ctrl-C stops it)", flush=True)
     waitress.serve(app, sockets=[listener], ident="hacseg", max_request_body_size=0)
-
-
-def _warm_up(output: SearchableOutput) -> None:
-    """The first page would otherwise wait for the IDF table and the compiled code to load."""
-    for doc_id in output.dataset("documents").head(1, ["doc_id"])["doc_id"].to_pylist():
-        with served_pages.ONE_PAGE_AT_A_TIME:
-            document_page(output.document(doc_id))
 
 
 def _failure(title: str, message: str | None, status: int, output: SearchableOutput) -> Any:

@@ -12,6 +12,8 @@ from hacseg.text.document import Block, BlockKind
 from hacseg.view.markdown_html import link_definitions, markdown_html
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)\s*\n\S")
+_COMMENT = re.compile(r"\s*<!--(?:(?!-->).)*-->", re.DOTALL)
+_ALIGNED = re.compile(r"\S {4,}\S|\n(?:\t| {4})")  # columns, code or a drawing in plain text
 _BLANK_EDGES = re.compile(r"\A\s*\n|(?<!\s)\s+\Z")
 
 
@@ -55,6 +57,8 @@ def _block_html(text: str, block: Block, definitions: dict[str, str] | None) -> 
     if not text:
         return ""
     is_hidden = block.kind == BlockKind.HIDDEN
+    if definitions is not None and is_hidden and _COMMENT.fullmatch(text):
+        return ""
     if definitions is not None and not (is_hidden and _FRONT_MATTER.match(text)):
         # Without the list around it, an indented paragraph would read as code.
         is_prose = block.kind == BlockKind.PROSE
@@ -67,7 +71,8 @@ def _block_html(text: str, block: Block, definitions: dict[str, str] | None) -> 
         return _table_html(text.splitlines(), block.level)
     if block.kind in (BlockKind.CODE, BlockKind.TABLE):
         return f"<pre><code>{escape(text)}</code></pre>"
-    return f'<p class="plain">{escape(text, quote=False)}</p>'
+    classes = "plain aligned" if _ALIGNED.search(text) else "plain"
+    return f'<p class="{classes}">{escape(text, quote=False)}</p>'
 
 
 def _table_html(lines: list[str], header_lines: int) -> str:

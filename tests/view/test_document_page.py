@@ -88,7 +88,7 @@ def test_every_link_into_a_long_document_lands_on_its_section(page, show, book, 
     page.set_viewport_size(screen)
     show(book)
     assert page.locator("nav a").count() == len(book.outline)  # a long outline starts folded
-    file, edge = page.url, 4 if screen is DESKTOP else 104
+    file, edge = page.url, 4 if screen is DESKTOP else 96
     for number, section in enumerate(random.Random(1).sample(book.sections[1:-9], 12)):
         if number % 4 == 0:
             page.goto("about:blank")

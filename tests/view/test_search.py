@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
@@ -19,6 +20,7 @@ import hacseg
 from hacseg.cli import main
 from hacseg.errors import InputError, SettingsError
 from hacseg.retrieval.search import writing
+from hacseg.retrieval.search.catalog import filtered
 
 from .conftest import EDITED, TEXTS
 
@@ -102,6 +104,12 @@ def test_filters_choose_the_documents(out):
     for filters, message in [({"yaer": 1}, "the columns are"), ({"year": "soon"}, "holds int64")]:
         with pytest.raises(InputError, match=message):
             among(filters)
+
+
+def test_a_time_is_filtered_by_its_date():
+    times = pa.array([0, 2 * 86_400], pa.timestamp("s", "UTC"))
+    for text in ("1970-01-02", "1970-01-01T23:00-02:00"):
+        assert filtered(pa.table({"at": times}), [("at", ">", text)])["at"][0] == times[1]
 
 
 def test_a_budget_may_be_in_tokens(out, tmp_path):

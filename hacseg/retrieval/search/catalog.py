@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ _COMPARISONS = {
     "<=": pc.less_equal,
     ">": pc.greater,
     ">=": pc.greater_equal,
+    "in": pc.equal,
+    "not in": pc.not_equal,
 }
 _DECIMAL = r"^-?[0-9]+(\.[0-9]+)?$"
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>)\s*(.*)", re.DOTALL)
@@ -81,9 +84,11 @@ def filtered(catalog: pa.Table, filters: Filters) -> pa.Table:
         filters = [(name, "=", value) for name, value in filters.items()]
     for name, operator, value in filters or ():
         column = _column(catalog, name)
+        if operator not in _COMPARISONS:
+            raise InputError(f"a filter's operator is one of {', '.join(_COMPARISONS)}")
         try:
             catalog = catalog.filter(_meets(column, operator, value))
-        except pa.ArrowException as error:
+        except (pa.ArrowException, ValueError) as error:
             raise InputError(f"{name} holds {column.type}, not values like {value!r}") from error
     return catalog
 
@@ -105,13 +110,14 @@ def _meets(column: pa.Array, operator: str, value: Any) -> pa.Array:
     if isinstance(value, list | tuple | set) and (is_negated or operator in ("=", "==", "in")):
         is_listed = pc.is_in(column, pa.array(list(value)).cast(column.type))
         return pc.invert(is_listed) if is_negated else is_listed
-    if operator not in _COMPARISONS:
-        raise InputError(f"cannot filter with {operator!r} and {value!r}")
     # A command line gives every value as text, and so do CSV and JSON Lines for every column.
     is_text = pa.types.is_string(column.type)
     if is_text and operator[0] in "<>" and re.match(_DECIMAL, str(value)):
         numbers = pc.if_else(pc.match_substring_regex(column, _DECIMAL), column, None)
         column, value = numbers.cast(pa.float64()), float(value)
+    elif pa.types.is_timestamp(column.type) and isinstance(value, str):
+        moment = datetime.fromisoformat(value)
+        value = pa.scalar(moment, column.type)  # without an offset it is in UTC
     elif is_text or isinstance(value, str):
         value = pa.scalar(value).cast(column.type)
     return _COMPARISONS[operator](column, value)

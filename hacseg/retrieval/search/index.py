@@ -104,7 +104,8 @@ class SearchIndex:
 
     def value(self, key: int, column: str) -> Any:
         """A column of the catalog, for the document that holds a chunk."""
-        return self._whole[column][self._row(key)].as_py()
+        is_stored = column in self._whole.column_names  # format 1 has fewer
+        return self._whole[column][self._row(key)].as_py() if is_stored else None
 
     def analyzer(self, key: int) -> Analyzer:
         return analyzer_for(self.value(key, "language"))

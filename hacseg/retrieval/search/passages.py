@@ -18,7 +18,7 @@ DEFAULT_CHARACTERS = 2000
 _CHARACTERS_A_TOKEN = 4.5
 _HITS = 100
 _MOST_HITS = 10_000
-_MOST_SNIPPET_HITS = 500
+_MOST_SNIPPET_HITS = 300
 _CHARACTERS_A_HIT = 200  # a large budget needs more hits than usual to fill it
 _READ_BUDGETS = 4  # so many times the budget is read of the best chunks, and ranked by sentence
 _FEWEST_READ = 4  # chunks, however long they are
@@ -28,10 +28,13 @@ _SNIPPET_CHARACTERS = 420
 # after the word, and before it: an answer follows its subject more often than it precedes it.
 _AFTER, _BEFORE = 1200, 400
 _NEARNESS = 0.7  # where the best chunk's score counts 1
-# Short sentences are taken together, and a very long one is cut at a space if it has one.
 _PIECE = re.compile(
-    r".{120,600}?(?:[.!?؟।]\s+|\n\s*|[。！？]\s*)(?=.{60})|.{1,660}\Z|.{120,600}\s|.{600}",
-    re.DOTALL,
+    r"""  .{120,600}? (?: [.!?؟।]\s+ | [。！？]\s* | \n\s*\n\s* ) (?=.{60})  # sentences
+        | .{1,660} \Z
+        | .{120,600}? \n\s*  # without sentences, as in code or a table, some lines
+        | .{120,600} \s
+        | .{600}""",
+    re.DOTALL | re.VERBOSE,
 )
 
 
@@ -49,6 +52,7 @@ class Snippet(NamedTuple):
 
     span: Span
     marks: list[tuple[int, int]]
+    is_markdown: bool
 
 
 def best_passages(
@@ -90,7 +94,8 @@ def snippets(index: SearchIndex, text: str, start: int, count: int) -> tuple[lis
     for candidate, _ in shown:
         own = [piece for piece in pieces if piece.key == candidate.key]
         spans = _filled(own, fits, most_anchors=1)
-        found += [Snippet(span, _marks(span, own)) for span in _cited(index, own, spans)]
+        is_markdown = index.value(candidate.key, "format") == "markdown"
+        found += [Snippet(s, _marks(s, own), is_markdown) for s in _cited(index, own, spans)]
     return sorted(found, key=lambda snippet: -snippet.span.score), len(best)
 
 

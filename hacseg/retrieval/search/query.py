@@ -81,7 +81,8 @@ class Query:
 
     def matches(self, text: str, analyzer: Analyzer) -> list[Match]:
         """The query's words and phrases in a text of the analyzer's language, by their start."""
-        words = WORD.findall(text)
+        tokens = list(WORD.finditer(text))
+        words = [token[1] for token in tokens]
         terms, numbers = list(map(analyzer.term, words)), self._numbers.get(analyzer, {})
         found: list[tuple[int, int, int | None]] = [
             (at, at, numbers[term]) for at, term in enumerate(terms) if term in numbers
@@ -96,8 +97,7 @@ class Query:
                 wanted = word if is_prefix else analyzer.term(word)
                 starts = [at for at in starts if column[at + offset] == wanted]
             found += [(at, at + phrase[-1].position, None) for at in starts]
-        spans = [word.span("word") for word in WORD.finditer(text)] if found else []
-        matches = {Match(spans[first][0], spans[last][1], word) for first, last, word in found}
+        matches = {Match(tokens[at].start(), tokens[to].end(1), word) for at, to, word in found}
         return sorted(matches, key=lambda match: (match.start, match.end))
 
     def _without_stop_words(self, words: list[str]) -> list[set[str]]:

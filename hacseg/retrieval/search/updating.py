@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from pyarrow import feather
 from tqdm import tqdm
 
-from hacseg.errors import InputError
+from hacseg.errors import HacsegError, InputError
 from hacseg.retrieval.search.catalog import NUMBER, read_catalog
 from hacseg.retrieval.search.index import SearchIndex
 from hacseg.retrieval.search.layout import CATALOG, KINDS, MANIFEST
@@ -54,7 +54,11 @@ def update_index(folder: ArrowFolder, output: Output, home: Path) -> Update:
     target = home / _name(output.commit)
     if index := _opened(target):
         return Update(index, output.run)
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        advice = "choose a folder with --index-dir or HACSEG_INDEX_DIR"
+        raise HacsegError(f"cannot keep the index in {home} ({error.strerror}): {advice}") from None
     lock = FileLock(home / "lock", mode=0o600)
     try:
         lock.acquire(blocking=False)
@@ -69,7 +73,7 @@ def update_index(folder: ArrowFolder, output: Output, home: Path) -> Update:
         (home / _UNFINISHED).rename(target)
         others = [other for other in _newest_first(home) if other != target]
         for old in others[_KEPT - 1 :]:
-            shutil.rmtree(old)
+            shutil.rmtree(old, ignore_errors=True)
         return Update(SearchIndex(target), base, indexed)
     finally:
         shutil.rmtree(home / _UNFINISHED, ignore_errors=True)

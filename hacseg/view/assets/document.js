@@ -110,7 +110,7 @@ function showFirstMark() {
 
 /** The first unit in sight. Sheets are searched first, so that no distant one is laid out. */
 function unitInSight() {
-  const edge = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) + 8;
+  const edge = parseFloat(getComputedStyle(units[0]).scrollMarginTop) + 8;
   const isBelow = (box) => box.getBoundingClientRect().bottom > edge;
   const sheet = [...document.querySelectorAll(".sheet")].find(isBelow);
   const inSheet = [...(sheet?.querySelectorAll(".unit") ?? [])];
