@@ -4,6 +4,8 @@ import argparse
 import random
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -43,6 +45,17 @@ def chromium() -> Iterator[Browser]:
     """The `chromium` on the PATH, headless and kept off the network."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+
+
+@contextmanager
+def serving(output: str | Path, *flags: str) -> Iterator[str]:
+    """The address of a `hacseg serve` in a process of its own."""
+    command = [sys.executable, "-m", "hacseg", "serve", str(output), "--port", "0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[4]
+        finally:
+            server.terminate()
 
 
 def long_document(paragraphs: int) -> list[str]:

@@ -9,8 +9,6 @@ that has those two runs. Queries are the questions of `DATA/retrieval`.
 
 import argparse
 import random
-import subprocess
-import sys
 import tempfile
 import time
 import urllib.request
@@ -22,7 +20,7 @@ import numpy as np
 import psutil
 
 import hacseg
-from benchmarks.browser import chromium, painted
+from benchmarks.browser import chromium, painted, serving
 from benchmarks.corpus import add_arguments, write_corpus
 from benchmarks.job import run_job
 from benchmarks.nightly import edit_corpus
@@ -83,37 +81,23 @@ def report_searches(path, index_dir, questions, count):
     report_times("a phrase that starts with `the`", out.search, phrases)
     report_times("a question, half filtered out", lambda q: out.search(q, filters=half), questions)
 
-    command = [
-        sys.executable,
-        "-m",
-        "hacseg",
-        "serve",
-        path,
-        "--port",
-        "0",
-        "--index-dir",
-        index_dir,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, chromium() as app:
-        try:
-            root, page = server.stdout.readline().split()[4], app.new_page()
+    with serving(path, "--index-dir", index_dir) as root:
+        [server] = psutil.Process().children()
 
-            def results(query):
-                urllib.request.urlopen(f"{root}?{urlencode({'q': query})}").read()
+        def results(query):
+            urllib.request.urlopen(f"{root}?{urlencode({'q': query})}").read()
+
+        report_times("the page of results for a question", results, questions)
+        report_times("the same, for a word in a tenth", results, chance.choices(tenth, k=count))
+        with chromium() as browser:
+            page = browser.new_page()
 
             def document(doc_id):
                 page.goto(f"{root}document?{urlencode({'id': doc_id})}")
                 painted(page)
 
-            report_times("the first document's page", document, ids[:1])
-            report_times("a document's page, painted in Chromium", document, ids[1:])
-            report_times("the page of results for a question", results, questions)
-            report_times("the same, for a word in a tenth", results, chance.choices(tenth, k=count))
-            print(
-                f"the server's memory: {psutil.Process(server.pid).memory_info().rss / 1e6:,.0f} MB"
-            )
-        finally:
-            server.terminate()
+            report_times("a document's page, painted in Chromium", document, ids)
+        print(f"the server's memory: {server.memory_info().rss / 1e6:,.0f} MB")
 
 
 def main():

@@ -1,8 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -35,17 +32,6 @@ SUBTITLES = "WEBVTT\n\n" + "".join(
 
 def run(source, folder, *flags):
     assert main(["run", "--input", str(source), "--output", str(folder), *flags]) == 0
-
-
-@contextmanager
-def serving(folder):
-    """The address of a real `hacseg serve`."""
-    command = [sys.executable, "-m", "hacseg", "serve", str(folder), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[4]
-        finally:
-            server.terminate()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,13 +7,14 @@ from urllib.parse import urlsplit
 import pytest
 
 import hacseg
+from benchmarks.browser import serving
 from hacseg.cli import main
 from hacseg.retrieval import following, listings
 from hacseg.retrieval.search import updating
 from hacseg.view import served_pages
 from hacseg.view.server import create_app
 
-from .conftest import EDITED, MARKUP, ODD_IDS, marked_words, serving, small_targets, top_of
+from .conftest import EDITED, MARKUP, ODD_IDS, marked_words, small_targets, top_of
 from .test_search import FORMAT_1
 
 

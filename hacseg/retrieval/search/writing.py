@@ -20,7 +20,7 @@ Writers = dict[str, IndexWriter]
 
 _BATCH_BYTES = 12 << 20
 # What each writer may hold. With these, a gigabyte of text leaves too few files to start a merge.
-_HEAP_MB = {"chunks": 320, "sections": 200, "documents": 120, "citations": 30}
+_HEAP_MB = {"chunks": 260, "sections": 150, "documents": 100, "citations": 30}
 
 
 def write_documents(
@@ -39,7 +39,7 @@ def write_documents(
         languages = added["language"].take(chunks["row"])
         for language in languages.unique():
             own = chunks.filter(pc.equal(languages, language))
-            done(_add_chunks(writers, own, added, analyzer_for(language.as_py()), output))
+            done(_add_chunks(writers, own, added, analyzer_for(language.as_py())))
     for writer in writers.values():
         writer.commit()
         writer.wait_merging_threads()
@@ -112,13 +112,11 @@ def _in_order(chunks: pa.Table) -> pa.Table:
     return chunks.sort_by([("row", "ascending"), ("ordinal", "ascending")]).combine_chunks()
 
 
-def _add_chunks(
-    writers: Writers, chunks: pa.Table, catalog: pa.Table, analyzer: Analyzer, output: Output
-) -> int:
+def _add_chunks(writers: Writers, chunks: pa.Table, catalog: pa.Table, analyzer: Analyzer) -> int:
     """Add whole documents of one language to all three levels, and count them."""
     rows, ordinals = chunks["row"].to_numpy(), chunks["ordinal"].to_numpy()
     numbers = catalog[NUMBER].take(rows).to_pylist()
-    texts, starts = _own_texts(chunks, output)
+    texts, starts = _own_texts(chunks)
     terms = analyzer.analyze(texts).to_pylist()
 
     opens_document = np.append(True, rows[1:] != rows[:-1])
@@ -152,11 +150,11 @@ def _add_chunks(
     return len(documents)
 
 
-def _own_texts(chunks: pa.Table, output: Output) -> tuple[pa.StringArray, list[int]]:
+def _own_texts(chunks: pa.Table) -> tuple[pa.StringArray, list[int]]:
     """The chunks' texts and starts, without heading prefixes and overlap."""
     texts, ends = chunks["text"].combine_chunks(), chunks["end_char"].to_numpy()
     starts = np.where(chunks["ordinal"].to_numpy() > 0, np.roll(ends, 1), 0)
-    if output.settings.heading_prefix or output.settings.overlap:
+    if (pc.utf8_length(texts).to_numpy() != ends - starts).any():
         pairs = zip(texts.to_pylist(), (ends - starts).tolist(), strict=True)
         texts = pa.array([text[len(text) - size :] for text, size in pairs], pa.string())
     return texts, starts.tolist()
