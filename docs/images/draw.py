@@ -4,8 +4,9 @@ import tempfile
 from pathlib import Path
 
 import hacseg
-from benchmarks.browser import chromium
+from benchmarks.browser import chromium, serving
 from hacseg.view.document_page import document_page
+from notebooks.sample_runs import sample_output
 
 FOLDER = Path(__file__).parent
 TEXT = (FOLDER.parent.parent / "samples" / "corpus" / "honeybees.txt").read_text(encoding="utf-8")
@@ -25,6 +26,9 @@ def main() -> None:
         page.goto(file.as_uri())
         page.locator("nav a").nth(len(doc.sections) // 3).click()
         page.screenshot(path=FOLDER / "page.png")
+        with serving(sample_output(), "--index-dir", scratch) as root:
+            page.goto(f"{root}?q=What makes the water rise and flood the coast?")
+            page.screenshot(path=FOLDER / "search.png")
 
 
 if __name__ == "__main__":

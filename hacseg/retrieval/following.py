@@ -18,7 +18,7 @@ class Snapshot(NamedTuple):
     """The newest run and an index. One that `is_behind` lacks the run's new text."""
 
     output: SearchableOutput
-    index: SearchIndex
+    search_index: SearchIndex
     is_behind: bool
 
 

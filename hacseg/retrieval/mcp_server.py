@@ -51,7 +51,8 @@ def create_server(output: SearchableOutput) -> MCPServer:
         server.add_tool(reporting, annotations=hints)
 
     def narrowed(where: list[str] | None, language: str | None) -> SearchIndex:
-        return follower.snapshot().index.where([*map(parse_condition, where or ())], language)
+        index = follower.snapshot().search_index
+        return index.where([*map(parse_condition, where or ())], language)
 
     @tool
     def search(

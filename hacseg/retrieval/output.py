@@ -63,7 +63,7 @@ class SearchableOutput(Output):
 
     @property
     def index(self) -> "SearchIndex":
-        self._index = self._index or self.update_index().index
+        self._index = self._index or self.update_index().search_index
         return self._index
 
     def update_index(self) -> "Update":

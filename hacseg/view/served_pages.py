@@ -50,7 +50,10 @@ def search() -> tuple[str, int]:
     except (InputError, SettingsError) as mistake:  # the form stays, so that it can be corrected
         error = str(mistake)
     columns = metadata_columns(index.catalog)
-    values = {"languages": index.languages, "language": request.args.get("language")}
+    values: dict[str, Any] = {
+        "languages": index.languages,
+        "language": request.args.get("language"),
+    }
     values |= {"conditions": conditions(), "columns": columns, "example": _example(index, columns)}
     values |= {"query": query, "listing": listing, "error": error, "is_behind": is_behind}
     return _page("search", output, **values), 400 if error else 200

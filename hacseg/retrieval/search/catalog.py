@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from hacseg.store.output import Output
 
 NUMBER = "_hacseg_number"  # stands for a document in the index for as long as its id is in the run
 Condition = tuple[str, str, Any]
-Filters = Mapping[str, Any] | list[Condition] | pc.Expression | None
+Filters: TypeAlias = Mapping[str, Any] | list[Condition] | pc.Expression | None
 
 _LISTED = ("doc_id", "source", "language", "characters", "title", "format")
 _UNLISTED = ("text_key", "input_key")

@@ -36,7 +36,7 @@ _UNFINISHED = "unfinished"
 class Update(NamedTuple):
     """What bringing the index to a run took. `base` is the run that it started from, if any."""
 
-    index: SearchIndex
+    search_index: SearchIndex
     base: int | None = None
     indexed: int = 0
 
@@ -103,7 +103,7 @@ def _build(folder: ArrowFolder, output: Output, home: Path) -> tuple[int | None,
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir(mode=0o700)
     base, changed = _base(folder, output, home)
-    catalog = added = read_catalog(output, base and base.catalog)
+    catalog = added = read_catalog(output, base.catalog if base else None)
     removed: list[int] = []
     if base:
         for kind in KINDS:
@@ -121,7 +121,7 @@ def _build(folder: ArrowFolder, output: Output, home: Path) -> tuple[int | None,
     (work / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
     for path in work.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
-    return base and base.manifest["run"], len(added)
+    return base.manifest["run"] if base else None, len(added)
 
 
 def _base(folder: ArrowFolder, output: Output, home: Path) -> tuple[SearchIndex | None, pa.Array]:
