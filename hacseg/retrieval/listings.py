@@ -51,10 +51,8 @@ def unread_inputs(output: Output) -> dict[str, Listing]:
     tables = {"rejects": ["doc_id", "source", "reason"], "skipped": ["source", "reason"]}
     listings = {}
     for name, columns in tables.items():
-        total = output.commit["counts"][name]
-        is_stored = total and (name == "rejects" or output.commit["format_version"] > 1)
-        rows = output.dataset(name).head(_MOST_INPUTS, columns).to_pylist() if is_stored else []
-        listings[name] = Listing(rows, total)
+        rows = output.dataset(name).head(_MOST_INPUTS, columns).to_pylist()
+        listings[name] = Listing(rows, output.commit["counts"][name])
     return listings
 
 

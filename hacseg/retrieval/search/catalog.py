@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.errors import InputError
-from hacseg.pipeline.schemas import SCHEMAS, own_column
+from hacseg.pipeline.schemas import SCHEMAS
 from hacseg.store.output import Output
+from hacseg.store.tables import stored_name
 
 NUMBER = "_hacseg_number"  # stands for a document in the index for as long as its id is in the run
 Condition = tuple[str, str, Any]
@@ -38,7 +39,7 @@ def read_catalog(output: Output, earlier: pa.Table | None) -> pa.Table:
     """A run's documents in the order of their ids. Those in `earlier` keep their numbers."""
     documents = output.dataset("documents")
     hidden = {
-        stored_name(name, documents.schema)
+        stored_name(name, documents.schema.names, output.commit["format_version"])
         for name in SCHEMAS["documents"].names
         if name not in _LISTED
     }
@@ -53,12 +54,6 @@ def read_catalog(output: Output, earlier: pa.Table | None) -> pa.Table:
     is_new = numbers < 0
     numbers[is_new] = np.setdiff1d(np.arange(len(catalog)), numbers)[: is_new.sum()]
     return catalog.append_column(NUMBER, pa.array(numbers))
-
-
-def stored_name(name: str, schema: pa.Schema) -> str | None:
-    """Our column of `documents`, if it is there. In format 1, a user's may have its name."""
-    stored, ours = own_column(name, schema.names), SCHEMAS["documents"].field(name).type
-    return stored if stored and schema.field(stored).type == ours else None
 
 
 def metadata_columns(catalog: pa.Table) -> list[str]:

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from tantivy import Document, IndexWriter
 
-from hacseg.retrieval.search.catalog import NUMBER, stored_name
+from hacseg.retrieval.search.catalog import NUMBER
 from hacseg.retrieval.search.layout import key_of, open_indexes
 from hacseg.retrieval.search.terms import Analyzer, analyzer_for
 from hacseg.store.output import Output
+from hacseg.store.tables import stored_name
 
 Writers = dict[str, IndexWriter]
 
@@ -63,7 +64,8 @@ def _rows(output: Output, table: str, columns: list[str], catalog: pa.Table) -> 
 
 
 def _add_citations(writer: IndexWriter, output: Output, catalog: pa.Table) -> None:
-    cues = stored_name("cues", output.dataset("documents").schema)
+    stored = output.dataset("documents").schema.names
+    cues = stored_name("cues", stored, output.commit["format_version"])
     columns = ["outline", "page_starts", *([cues] if cues else [])]
     numbers = catalog[NUMBER].to_numpy()
     for rows in _rows(output, "documents", columns, catalog):
