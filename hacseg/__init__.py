@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hacseg.pipeline.pieces import Chunk, Section
     from hacseg.retrieval.output import open_output
     from hacseg.retrieval.spans import best_spans
+    from hacseg.structure.titler import SectionToTitle, TitlerError
     from hacseg.text.idf import Idf
 
 __version__ = "0.1.0"
@@ -20,8 +21,10 @@ __all__ = [
     "HacsegError",
     "Idf",
     "Section",
+    "SectionToTitle",
     "Segmentation",
     "Settings",
+    "TitlerError",
     "best_spans",
     "open_output",
     "segment",
@@ -34,6 +37,8 @@ _MODULES = {
     "Idf": "hacseg.text.idf",
     "Section": "hacseg.pipeline.pieces",
     "Segmentation": "hacseg.api.results",
+    "SectionToTitle": "hacseg.structure.titler",
+    "TitlerError": "hacseg.structure.titler",
     "best_spans": "hacseg.retrieval.spans",
     "open_output": "hacseg.retrieval.output",
     "segment": "hacseg.api.calls",

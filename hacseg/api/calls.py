@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from hacseg.api.results import Segmentation
-from hacseg.errors import InputError
+from hacseg.compiled.background import usable_cores
+from hacseg.errors import InputError, SettingsError
 from hacseg.pipeline.segmenter import Segmenter, Tables
 from hacseg.settings import Settings
 from hacseg.text.batches import conformed
@@ -49,21 +50,30 @@ def segment_row(row: pa.RecordBatch, text: str, segmenter: Segmenter) -> Segment
 
 
 def segment_batch(
-    texts: Any, idf: Idf | None = None, *, ids: Iterable[Any] | None = None, **settings: Any
+    texts: Any,
+    idf: Idf | None = None,
+    *,
+    ids: Iterable[Any] | None = None,
+    threads: int | None = None,
+    **settings: Any,
 ) -> Tables:
     """Segment many texts into Arrow tables. Keywords are those of `Settings`.
 
     `texts` is an iterable of what `segment` takes, an Arrow array, or a table with the column
     `text`, whose further columns are metadata. Ids come from `ids` or an `id` column, or else are
     the texts' positions. Texts that cannot be segmented are listed in `rejects`.
+    A large batch uses every core, or `threads` of them; the result is the same.
     """
+    if threads is not None and not (isinstance(threads, int) and threads >= 1):
+        raise SettingsError(f"threads must be a whole number from 1 up, not {threads!r}")
     chosen = Settings.of(settings)
     names = (
         None
         if ids is None
         else [str(name) for name in (ids.to_pylist() if hasattr(ids, "to_pylist") else ids)]
     )
-    return Segmenter(chosen, idf_from(idf)).tables(_with_ids(input_batches(texts, chosen), names))
+    batches = _with_ids(input_batches(texts, chosen), names)
+    return Segmenter(chosen, idf_from(idf)).tables(batches, threads or usable_cores())
 
 
 def idf_from(idf: Any) -> Idf | None:

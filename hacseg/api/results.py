@@ -21,9 +21,11 @@ from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import place_headings
 from hacseg.structure.merging import Merges
+from hacseg.structure.outline import INFERRED, Sections, leaves_of
 from hacseg.structure.tree import Tree, tree_of
-from hacseg.text.analysis import analyse
+from hacseg.text.analysis import Analysis, analyse
 from hacseg.text.document import INPUT_SCHEMA, PLAIN_TEXT, Block, Properties
+from hacseg.text.hashing import hash_strings
 from hacseg.text.idf import Idf
 from hacseg.text.paragraphs import UNIT_NAMES
 from hacseg.text.tags import load_tagger
@@ -136,7 +138,11 @@ class Segmentation:
             n_segments=n_segments,
             max_levels=self.settings.max_levels if max_levels is None else max_levels,
         )
-        return self.of(self.text, self._batch, self._outlined(settings), settings, self._idf)
+        analysis, clustering = self._analysed()
+        headings = place_headings(analysis, settings.headings)
+        title = self._batch["_properties"].field("title")
+        outlined = outline_batch(self._batch, analysis, clustering, headings, settings, title)
+        return self.of(self.text, self._batch, outlined, settings, self._idf)
 
     def chunks(
         self,
@@ -155,7 +161,7 @@ class Segmentation:
             raise SettingsError("chunks need a cap: give max_chars, or max_tokens and a tokenizer")
         if not self.text:
             return []
-        rows = chunk_rows(self._batch, self._outlined(self.settings), chunker, SCHEMAS["chunks"])
+        rows = chunk_rows(self._batch, self._structured(), chunker, SCHEMAS["chunks"])
         return chunks_in(rows)
 
     def plot(self, kind: str = "dendrogram", **options: Any) -> Any:
@@ -189,8 +195,30 @@ class Segmentation:
         kept["_properties"] = {name: self._values.get(name) for name in Properties._fields}
         return pa.RecordBatch.from_pylist([{**kept, "text": self.text}], INPUT_SCHEMA)
 
-    def _outlined(self, settings: Settings) -> StructuredBatch:
-        """The stored tree, cut by `settings`. The text is read again only for its words."""
+    def _structured(self) -> StructuredBatch:
+        """The outline as it stands, whichever release or titler made it."""
+        analysis, clustering = self._analysed()
+        rows, ancestors = [], [-1]
+        for index, section in enumerate(self.sections):
+            del ancestors[section.level :]
+            block = 0 if section.origin == "author" else INFERRED
+            rows.append((section.start_unit, section.end_unit, section.level, ancestors[-1], block))
+            ancestors.append(index)
+        sections = Sections(np.array([0, len(rows)], np.int32), *np.array(rows, np.int32).T.copy())
+        return StructuredBatch(
+            analysis,
+            clustering,
+            1 - clustering.merges.proximities,
+            sections,
+            leaves_of(sections),
+            hash_strings(self._batch["doc_id"]),
+            self._batch["_properties"].field("title"),
+            *(self._outline[name] for name in ("section_id", "title", "keywords")),
+        )
+
+    def _analysed(self) -> tuple[Analysis, Clustering]:
+        """The stored units and tree. The text is read again only for its words."""
+        settings = self.settings
         tagger = load_tagger() if settings.tagger == "nltk" else None
         idf = self._idf() if callable(self._idf) else self._idf
         unit_starts = np.array(self.unit_starts, np.int32)
@@ -199,7 +227,4 @@ class Segmentation:
         gaps = self.tree.gaps
         proximities, levels = np.zeros(len(unit_starts)), np.zeros(len(unit_starts), np.int8)
         proximities[gaps], levels[gaps] = self.tree.proximities, self._values["proposed_levels"]
-        clustering = Clustering(Merges(np.insert(gaps, 0, 0), proximities), levels)
-        headings = place_headings(analysis, settings.headings)
-        title = self._batch["_properties"].field("title")
-        return outline_batch(self._batch, analysis, clustering, headings, settings, title)
+        return analysis, Clustering(Merges(np.insert(gaps, 0, 0), proximities), levels)

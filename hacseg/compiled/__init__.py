@@ -8,8 +8,13 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 
 from hacseg.compiled.cache import KernelCache
+from hacseg.compiled.compiler import KernelCompiler
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": KernelCompiler,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,6 +30,11 @@ def in_place(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A small in-place step of other kernels, compiled into its callers."""
     return numba.njit(**_OPTIONS, _nrt=False, forceinline=True, no_cpython_wrapper=True)(function)
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A larger in-place step of other kernels. Python cannot call it, which spares a wrapper."""
+    return numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True)(function)
 
 
 def _cached(dispatcher: Any) -> Callable[..., Any]:

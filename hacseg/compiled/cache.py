@@ -24,8 +24,10 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from hacseg.compiled.background import start_compiling
+
 BUNDLED = "machine_code"  # a folder of the package in which a job's bundle carries the files
-_files_in_use: dict[str, None] = {}
+requests: dict[str, tuple[Callable[..., Any], Any]] = {}  # by file name, in order of first use
 
 
 class KernelCache:
@@ -45,9 +47,9 @@ class KernelCache:
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None, which makes numba compile it."""
         name = self.file_name(signature)
-        _files_in_use[name] = None
+        requests[name] = self._function, signature
         if (payload := stored(name)) is None:
-            _announce_compiling()
+            _begin_compiling()
             return None
         rtsys.initialize(context)  # numba's own cache would import all of its compiler, and SciPy
         return CompileResult._rebuild(context, *pickle.loads(payload))
@@ -75,7 +77,7 @@ def stored(name: str) -> bytes | None:
 def files_in_use() -> list[Path]:
     """The files of the kernels that this process has run, for a bundle's `hacseg/BUNDLED`."""
     folder = cache_folder()
-    return [folder / name for name in _files_in_use if folder and (folder / name).is_file()]
+    return [folder / name for name in requests if folder and (folder / name).is_file()]
 
 
 @cache
@@ -120,5 +122,7 @@ def _fingerprint(module_name: str) -> str:
 
 
 @cache
-def _announce_compiling() -> None:
-    print("hacseg: compiling for this machine, which takes up to a minute", file=sys.stderr)
+def _begin_compiling() -> None:
+    print("hacseg: compiling for this machine, which happens only once", file=sys.stderr)
+    if cache_folder():
+        start_compiling()

@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 from hacseg.structure.detection.detector import Detection, detect_headings
 from hacseg.structure.headings import Headings, lone_top_headings
 from hacseg.structure.learned.network import ANY_HEADING, TOP_HEADING, UPPER_HEADING
+from hacseg.structure.titles import tidied
 from hacseg.text.analysis import Analysis
 from hacseg.text.blocks import list_offsets
 from hacseg.text.buffers import number_array, sizes_of, strings_of
-from hacseg.text.document import INPUT_SCHEMA, LONGEST_TITLE, BlockKind
+from hacseg.text.document import INPUT_SCHEMA, BlockKind
 
 _MODEL_WEIGHT, _TOP_BIAS = 0.5, 0.0
 
@@ -69,4 +70,4 @@ def document_titles(
     if detection:
         titles = pc.coalesce(titles, detection.document_titles)
     is_none = titles.null_count == len(titles)
-    return titles if is_none else pc.utf8_slice_codeunits(titles, 0, LONGEST_TITLE)
+    return titles if is_none else pc.if_else(titles.is_valid(), tidied(titles), titles)

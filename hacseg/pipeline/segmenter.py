@@ -1,6 +1,6 @@
 """The one core behind the API, the CLI and the Spark job: input batches in, tables out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from hacseg.pipeline.fingerprints import resources_fingerprint
 from hacseg.pipeline.plain_text import document_titles, headings_in, nest_bare_headings, with_blocks
 from hacseg.pipeline.rows import chunk_rows, structure_tables
 from hacseg.pipeline.schemas import output_schemas
+from hacseg.pipeline.threads import mapped
 from hacseg.settings import Settings
 from hacseg.structure.batch import StructuredBatch, outline_batch
 from hacseg.structure.chunks import chunker_for
@@ -19,6 +20,7 @@ from hacseg.structure.headings import heading_tiers, place_headings
 from hacseg.structure.learned.method import _chances, cluster_by_model
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.paper import cluster_by_cosine
+from hacseg.structure.titler import Titler
 from hacseg.text.analysis import Analysis, analyse
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.document import INPUT_SCHEMA
@@ -50,6 +52,7 @@ class Segmenter:
         self.tagger = load_tagger() if settings.tagger == "nltk" else None
         self.model = load_model(settings.model) if settings.method == "learned" else None
         self.chunker = chunker_for(settings)
+        self.titler = Titler(settings.titler) if settings.titler else None
 
     @property
     def model_fingerprint(self) -> str | None:
@@ -63,20 +66,30 @@ class Segmenter:
             "model": self.model_fingerprint,
             "chunker": self.chunker.fingerprint if self.chunker else None,
             "idf": self.idf.fingerprint,
+            "titler": self.titler.fingerprint if self.titler else None,
             "resources": resources_fingerprint(),
         }
 
-    def tables(self, batches: Iterable[pa.RecordBatch]) -> Tables:
+    def tables(self, batches: Iterable[pa.RecordBatch], threads: int = 1) -> Tables:
         """Segment batches of `INPUT_SCHEMA`, whose `doc_id`s are distinct."""
         schemas = output_schemas(INPUT_SCHEMA)
-        parts: dict[str, list[pa.RecordBatch]] = {name: [] for name in schemas}
-        for batch in map(conformed, batches):
-            schemas = output_schemas(batch.schema)
-            for piece in slices(batch):
-                accepted, rejects = screened(piece, self.settings)
-                for name, rows in {"rejects": rejects, **self._segment(accepted, schemas)}.items():
-                    parts[name].append(rows)
-        return Tables(**{name: pa.Table.from_batches(parts[name], schemas[name]) for name in parts})
+
+        def pieces() -> Iterator[tuple[pa.RecordBatch, dict[str, pa.Schema]]]:
+            nonlocal schemas
+            for batch in map(conformed, batches):
+                schemas = output_schemas(batch.schema)
+                yield from ((piece, schemas) for piece in slices(batch))
+
+        # A user's titler need not be safe in threads.
+        results = list(mapped(self._segment, pieces(), 1 if self.titler else threads))
+        return Tables(
+            *(
+                pa.Table.from_batches(
+                    [rows[name] for rows in results if name in rows], schemas[name]
+                )
+                for name in Tables._fields
+            )
+        )
 
     def outline(self, batch: pa.RecordBatch, language: str) -> StructuredBatch:
         """Every step from screened texts in one language to titled sections."""
@@ -91,6 +104,8 @@ class Segmenter:
         clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
         titles = document_titles(marked, analysis, headings, detection)
         outlined = outline_batch(marked, analysis, clustering, headings, self.settings, titles)
+        if self.titler:
+            outlined = self.titler.retitle(outlined, marked)
         return outlined._replace(detected_blocks=detection.column()) if detection else outlined
 
     def _rows(
@@ -109,13 +124,14 @@ class Segmenter:
     def _segment(
         self, batch: pa.RecordBatch, schemas: dict[str, pa.Schema]
     ) -> dict[str, pa.RecordBatch]:
+        accepted, rejects = screened(batch, self.settings)
         results = [
             self._rows(rows, self.outline(rows, language), schemas)
-            for language, rows in by_language(batch)
+            for language, rows in by_language(accepted)
         ]
         if len(results) > 1:
-            return _in_input_order(results, batch["doc_id"])
-        return results[0] if results else {}
+            results = [_in_input_order(results, accepted["doc_id"])]
+        return {"rejects": rejects, **(results[0] if results else {})}
 
 
 def _in_input_order(

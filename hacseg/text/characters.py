@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined, kernel
+from hacseg.compiled import inlined, kernel, step
 
 OTHER, LETTER, MARK, UNSPACED = range(4)
 
@@ -84,7 +84,7 @@ def is_line_end(byte: int) -> bool:
     return (byte == _LINE_FEED) | (byte == _CARRIAGE_RETURN)
 
 
-@in_place
+@step
 def skip_space(data: np.ndarray, position: int, end: int) -> tuple[int, int, int]:
     """Where the white space at `position` ends, its line breaks, and the last line's indent."""
     breaks = indent = 0
@@ -103,7 +103,7 @@ def skip_space(data: np.ndarray, position: int, end: int) -> tuple[int, int, int
     return position, breaks, indent
 
 
-@in_place
+@step
 def count_characters(data: np.ndarray, start: int, end: int) -> int:
     count = 0
     for position in range(np.uint64(start), np.uint64(end)):

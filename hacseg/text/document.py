@@ -16,7 +16,6 @@ class BlockKind(IntEnum):
     TABLE = 5  # one unit with a row to a line; its `level` counts the header's lines
 
 
-LONGEST_TITLE = 300  # characters
 UNSPACED_PROSE = 1  # the `level` of prose from a text with no blank lines between its paragraphs
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined
+from hacseg.compiled import in_place, inlined, step
 from hacseg.text.characters import is_line_end, skip_space
 from hacseg.text.hashing import eight_bytes
 from hacseg.text.sentences import ends_sentence, next_sentence
@@ -39,7 +39,7 @@ def add_unit(splitter: Splitter, start: int) -> None:
     splitter.found[0] += 1
 
 
-@in_place
+@step
 def split_prose(splitter: Splitter, start: int, end: int, is_unspaced: bool) -> None:
     """Add the units of `data[start:end]`. An unspaced text has no blank lines between them."""
     data = splitter.data
@@ -72,7 +72,7 @@ def line_end(data: np.ndarray, position: int, end: int) -> int:
     return end
 
 
-@in_place
+@step
 def words_before(word_starts: np.ndarray, position: int) -> int:
     low, high = 0, len(word_starts)
     while low < high:
@@ -114,7 +114,7 @@ def _layout(splitter: Splitter, start: int, end: int, lines: int, is_unspaced: b
     return LINE if 2 * stops >= lines else _WRAPPED
 
 
-@in_place
+@step
 def _add_lines(splitter: Splitter, start: int, end: int, only_indented: bool) -> None:
     position = start
     while position < end:
@@ -126,7 +126,7 @@ def _add_lines(splitter: Splitter, start: int, end: int, only_indented: bool) ->
             start = position
 
 
-@in_place
+@step
 def _add_paragraph(splitter: Splitter, start: int, end: int, unit: int) -> None:
     """Add one unit, or its sentences if it is too long."""
     split = splitter.mode == SENTENCE
@@ -146,7 +146,7 @@ def _add_paragraph(splitter: Splitter, start: int, end: int, unit: int) -> None:
         start = following
 
 
-@in_place
+@step
 def _split_run_on(splitter: Splitter, start: int, end: int) -> None:
     """Cut a stretch with no stops into even pieces, after a space where there is one."""
     first = words_before(splitter.word_starts, start)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import in_place, kernel
+from hacseg.compiled import kernel, step
 from hacseg.text.blocks import Blocks
 from hacseg.text.buffers import Strings
 from hacseg.text.characters import count_characters, skip_space
@@ -68,7 +68,7 @@ def _split_documents(
         starts[offsets[document]] = start
 
 
-@in_place
+@step
 def _split_blocks(splitter: Splitter, blocks: Blocks, first: int, last: int) -> None:
     """Add the units of some blocks. A heading shares its unit with what follows it."""
     open_level = 0  # of a heading that still waits for its text

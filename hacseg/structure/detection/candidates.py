@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined, kernel
+from hacseg.compiled import inlined, kernel, step
 from hacseg.structure.detection.lines import MARGIN
 from hacseg.structure.detection.numbering import read_number
 from hacseg.structure.detection.shapes import BULLET, COMMA, DASH, DIGIT, LOWER, STAR, STOP
@@ -71,7 +71,7 @@ def _could_be_heading(lines: np.ndarray, row: int, width: int) -> bool:
     return not (runs_on or (follows_open and follows_full and (is_full or line.first == LOWER)))
 
 
-@in_place
+@step
 def _take_lines(
     candidate: np.void, data: np.ndarray, lines: np.ndarray, row: int, table: np.ndarray
 ) -> int:

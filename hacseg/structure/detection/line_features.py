@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined, kernel
+from hacseg.compiled import inlined, kernel, step
 from hacseg.structure.detection.numbering import PATH_BITS, word_key
 from hacseg.structure.detection.shapes import (
     BAR,
@@ -63,7 +63,7 @@ def _scaled(size: int) -> int:
     return LOG_SCALE[min(max(size, 0), len(LOG_SCALE) - 1)]
 
 
-@in_place
+@step
 def _write_title(
     row: np.ndarray,
     keys: np.ndarray,
@@ -140,7 +140,7 @@ def _occurs(data: np.ndarray, key: np.uint64, size: int, start: int, end: int) -
     return found
 
 
-@in_place
+@step
 def _write_surroundings(
     row: np.ndarray, keys: np.ndarray, candidate: np.void, data: np.ndarray, lines: np.ndarray
 ) -> None:
@@ -183,7 +183,7 @@ def _first_word(data: np.ndarray, start: int) -> np.uint64:
     return word_key(data, start, end)
 
 
-@in_place
+@step
 def _write_layout(row: np.ndarray, candidate: np.void, lines: np.ndarray) -> None:
     first, after, width = candidate["first"], candidate["after"], max(candidate["width"], 1)
     line, last = lines[first + candidate["is_overlined"]], lines[after - 1]

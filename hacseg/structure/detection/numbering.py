@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hacseg.compiled import in_place, inlined
+from hacseg.compiled import inlined, step
 from hacseg.structure.detection.shapes import (
     CLOSING,
     COMMA,
@@ -48,7 +48,7 @@ def word_key(data: np.ndarray, start: int, end: int) -> np.uint64:
     return (eight_bytes(data, start) | _LOWER_CASE) << unused >> unused
 
 
-@in_place
+@step
 def read_number(candidate: np.void, data: np.ndarray, table: np.ndarray) -> None:
     """Fill in a candidate's `numbering`, `label`, `path`, `depth`, `series` and `body`."""
     start, end = np.int64(candidate["title_start"]), np.int64(candidate["title_end"])
