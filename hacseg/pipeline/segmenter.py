@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,11 +16,11 @@ from hacseg.structure.batch import StructuredBatch, outline_batch
 from hacseg.structure.chunks import chunker_for
 from hacseg.structure.cuts import Clustering
 from hacseg.structure.headings import heading_tiers, place_headings
-from hacseg.structure.learned.method import _chances, cluster_by_model
+from hacseg.structure.learned.method import boundary_probabilities, cluster_by_probability
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.paper import cluster_by_cosine
 from hacseg.structure.titler import Titler
-from hacseg.text.analysis import Analysis, analyse
+from hacseg.text.analysis import analyse
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
@@ -97,11 +96,17 @@ class Segmenter:
         known = self.model.words if self.model else None
         marked = with_blocks(batch, detection.column()) if detection else batch
         analysis = analyse(marked, language, self.idf, self.settings.unit, self.tagger, known)
-        probabilities = _chances(analysis, self.model) if self.model else None
+        probabilities = boundary_probabilities(analysis, self.model) if self.model else None
         if detection:
             nest_bare_headings(detection, analysis, probabilities)
         headings = place_headings(analysis, self.settings.headings)
-        clustering = self._cluster(analysis, heading_tiers(headings, analysis.units.offsets))
+        tiers = heading_tiers(headings, analysis.units.offsets)
+        if self.model and probabilities is not None:
+            clustering = Clustering(
+                *cluster_by_probability(analysis, tiers, probabilities, self.model)
+            )
+        else:
+            clustering = Clustering(*cluster_by_cosine(analysis, tiers, self.settings))
         titles = document_titles(marked, analysis, headings, detection)
         outlined = outline_batch(marked, analysis, clustering, headings, self.settings, titles)
         if self.titler:
@@ -115,11 +120,6 @@ class Segmenter:
         if self.chunker:
             rows["chunks"] = chunk_rows(batch, outlined, self.chunker, schemas["chunks"])
         return rows
-
-    def _cluster(self, analysis: Analysis, author_tiers: np.ndarray) -> Clustering:
-        if self.model:
-            return Clustering(*cluster_by_model(analysis, author_tiers, self.model))
-        return Clustering(*cluster_by_cosine(analysis, author_tiers, self.settings))
 
     def _segment(
         self, batch: pa.RecordBatch, schemas: dict[str, pa.Schema]

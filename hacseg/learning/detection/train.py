@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from hacseg.learning.debian import _fetch as fetch
+from hacseg.learning.debian import fetch
 from hacseg.learning.detection import real_texts
 from hacseg.learning.detection.distractors import Distractors
 from hacseg.learning.detection.layouts import TEXT, TITLE, Example, Layout, Piece, written_out
