@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import in_place
+from hacseg.structure.windows import Windows
 from hacseg.structure.wording import Wording
 from hacseg.text.analysis import Analysis
 from hacseg.text.title_model import TitleModel
 
 KEYWORDS = 5
-WORDS_READ = 600  # of each section
-SIZE_BUCKETS, MOST_COUNTED = 8, 15
-_SIZE_EDGES = np.array([25, 50, 90, 150, 250, 400, WORDS_READ])
+MOST_COUNTED = 15
 _CODE_FACTOR = 0.01  # words in code blocks are a last resort
 
 
@@ -34,12 +33,8 @@ class Keywords(NamedTuple):
     odds: np.ndarray  # that an author's heading would hold it
 
 
-def size_buckets(firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    return _SIZE_EDGES.searchsorted(ends - firsts, "right")
-
-
-def count_section_terms(wording: Wording, firsts: np.ndarray, ends: np.ndarray) -> Bags:
-    """The terms among each section's words `firsts[s]:ends[s]`."""
+def count_section_terms(wording: Wording, windows: Windows) -> Bags:
+    firsts, ends = windows.firsts, windows.ends
     capacity = int((ends - firsts).sum()) + 1
     bags = Bags(np.zeros(len(firsts) + 1, np.int64), *np.empty((2, capacity), np.int32))
     counts = np.zeros(2 * wording.term_count + 1, np.int32)
@@ -51,16 +46,16 @@ def find_keywords(
     analysis: Analysis,
     wording: Wording,
     bags: Bags,
-    firsts: np.ndarray,
-    sizes: np.ndarray,
+    windows: Windows,
     model: TitleModel,
 ) -> Keywords:
-    shape = (len(firsts), KEYWORDS)
+    shape = (len(windows.firsts), KEYWORDS)
     keywords = Keywords(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
     _rank(
         *bags,
-        firsts,
-        sizes,
+        windows.firsts,
+        windows.sizes,
+        windows.voices,
         wording.terms,
         wording.term_count,
         analysis.word_spellings,
@@ -104,6 +99,7 @@ def _rank(
     bag_counts: np.ndarray,
     firsts: np.ndarray,
     sizes: np.ndarray,
+    voices: np.ndarray,
     terms: np.ndarray,
     term_count: int,
     word_spellings: np.ndarray,
@@ -116,12 +112,13 @@ def _rank(
     """Keep each section's best terms in order, by insertion."""
     for section in range(len(firsts)):
         first, size, lowest = firsts[section], np.uint64(sizes[section]), np.float32(0)
+        voice = np.uint64(voices[section])
         for entry in range(np.uint64(offsets[section]), np.uint64(offsets[section + 1])):
             word = bag_words[entry]
             odds = (
-                naming_weights[np.uint64(word_spellings[np.uint64(word)])]
-                * position_factors[np.uint64(word - first)]
-                * count_factors[size, np.uint64(bag_counts[entry])]
+                naming_weights[np.uint64(word_spellings[np.uint64(word)]), voice]
+                * position_factors[voice, np.uint64(word - first)]
+                * count_factors[voice, size, np.uint64(bag_counts[entry])]
                 * np.float32(1 if terms[np.uint64(word)] < term_count else _CODE_FACTOR)
             )
             if odds > lowest:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import in_place, inlined
-from hacseg.structure.keywords import KEYWORDS, SIZE_BUCKETS, Keywords
+from hacseg.structure.keywords import KEYWORDS, Keywords
+from hacseg.structure.windows import SIZE_BUCKETS, Windows
 from hacseg.structure.wording import CONTEXTS, GLUE, SPACE, STOP, Wording
 from hacseg.text import tags
 from hacseg.text.analysis import Analysis
@@ -33,6 +34,7 @@ _MOVES = {
     _PLURAL: _LINKS,
     _GERUND: {**_NOUNS, **_MODIFIERS, tags.ARTICLE: _LINK, tags.AND: _AND},
 }
+_MOVES[_LINK][tags.YOUR] = _MOVES[_GERUND][tags.YOUR] = _LINK
 _TRANSITIONS = np.array(
     [[_MOVES.get(state, {}).get(kind, _DEAD) for kind in range(CLASSES)] for state in range(8)],
     np.uint8,
@@ -45,21 +47,22 @@ _LINK_KINDS = np.zeros(CLASSES, np.uint8)
 _LINK_KINDS[[tags.OF, tags.AND, tags.PREPOSITION, tags.TO]] = 1, 2, 3, 3
 
 # A word's neighbours may show that it is a verb, or only a piece of a name.
+_DETERMINERS = [tags.ARTICLE, tags.DETERMINER, tags.YOUR]
 _CAN_START = np.ones((CONTEXTS, CLASSES), np.bool_)  # by what precedes, and the first word
 _CAN_START[:, tags.VERB] = False
-_CAN_START[[tags.ARTICLE, tags.DETERMINER, tags.OF, tags.PREPOSITION], tags.VERB] = True
-_CAN_START[[tags.SUBJECT, GLUE]] = False
+_CAN_START[[*_DETERMINERS, tags.OF, tags.PREPOSITION], tags.VERB] = True
+_CAN_START[[tags.SUBJECT, tags.WE, GLUE]] = False
 _CAN_START[tags.SUBJECT, tags.NAME] = True
 _CAN_START[tags.NAME, tags.NAME] = _CAN_START[tags.AUXILIARY, tags.GERUND] = False
 _CAN_START[[tags.AUXILIARY, tags.NOUN, tags.PLURAL, tags.NAME, tags.ADVERB], tags.PARTICIPLE] = (
     False
 )
 _CAN_END = np.ones((CLASSES, CONTEXTS), np.bool_)  # by the last word, and what follows
-_CAN_END[:, [tags.ARTICLE, tags.DETERMINER]] = _CAN_END[tags.NAME, tags.NAME] = False
+_CAN_END[:, _DETERMINERS] = _CAN_END[tags.NAME, tags.NAME] = False
 _CAN_END[[tags.NAME, tags.UNKNOWN], tags.ARTICLE] = True
 _CAN_END[[tags.VERB, tags.GERUND], :CLASSES] = False
 _CAN_END[[[tags.VERB], [tags.GERUND]], [tags.OF, tags.AND, tags.AUXILIARY, tags.FINITE]] = True
-_CAN_END[tags.GERUND, [tags.SUBJECT, tags.PREPOSITION]] = True
+_CAN_END[tags.GERUND, [tags.SUBJECT, tags.WE, tags.PREPOSITION]] = True
 
 _ODDS_BUCKETS, _POSITIONS = 64, 12
 _POSITION_BUCKETS = np.array([0, 1, 2, 4, 7, 11, 17, 26, 40, 70, 130]).searchsorted(
@@ -99,12 +102,12 @@ def find_phrases(
     analysis: Analysis,
     wording: Wording,
     keywords: Keywords,
-    firsts: np.ndarray,
-    ends: np.ndarray,
-    sizes: np.ndarray,
+    windows: Windows,
+    wanted: np.ndarray,
     known_phrases: np.ndarray,
 ) -> Candidates:
-    """The candidates among each section's words `firsts[s]:ends[s]`."""
+    """The candidates of those sections for which `wanted` is true."""
+    firsts, ends = windows.firsts, np.where(wanted, windows.ends, windows.firsts)
     capacity = int(np.minimum(_PER_WORD * (ends - firsts), _MOST_CANDIDATES).sum()) + 1
     candidates = Candidates(
         np.zeros(len(firsts) + 1, np.int64),
@@ -121,7 +124,8 @@ def find_phrases(
         *keywords,
         firsts,
         ends,
-        sizes,
+        windows.sizes,
+        windows.voices,
         known_phrases,
         np.zeros(2 * wording.term_count + 1, np.uint8),
         np.zeros((_SEEN_SLOTS, 3), np.int64),
@@ -143,6 +147,7 @@ def _enumerate(
     firsts: np.ndarray,
     ends: np.ndarray,
     sizes: np.ndarray,
+    voices: np.ndarray,
     known_phrases: np.ndarray,
     ranks: np.ndarray,
     seen: np.ndarray,
@@ -177,7 +182,7 @@ def _enumerate(
                     kind, spelling = np.int64(classes[at]), np.uint64(word_spellings[at])
                     key = key * PHRASE_MULTIPLIER + np.int64(stem_keys[spelling])
                     weight, rank = (
-                        naming_weights[spelling],
+                        naming_weights[spelling, np.uint64(voices[section])],
                         np.int64(ranks[np.uint64(terms[at] + 1)]),
                     )
                     if terms[at] >= 0:

@@ -3,37 +3,33 @@
 import numpy as np
 
 from hacseg.compiled import in_place
-from hacseg.structure.keywords import SIZE_BUCKETS, Bags
+from hacseg.structure.keywords import Bags
+from hacseg.structure.windows import Windows
 from hacseg.text.analysis import Analysis
 from hacseg.text.title_model import StockHeadings
 
 WIDTH = 32
 FRONT_MATTER = 0  # the first title is given by a rule; the classifier's follow it
+_RAISED, _TITLE_BITS = np.float32(32), 511  # make scores positive; hold a title's number
 EARLY_WORDS, EARLY_WEIGHT = 24, 2  # a section's opening words count for more
-SITUATIONS = 4 * SIZE_BUCKETS
-
-
-def situations_of(sizes: np.ndarray, is_nested: np.ndarray, opens: np.ndarray) -> np.ndarray:
-    """A number for each section's size and place. `opens` says whether it opens its document."""
-    return 4 * sizes + 2 * is_nested + opens
 
 
 def best_stock_headings(
     analysis: Analysis,
     bags: Bags,
-    firsts: np.ndarray,
-    situations: np.ndarray,
+    windows: Windows,
     wanted: np.ndarray,
     stock: StockHeadings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For the wanted sections: the best heading, and the logit of its expected overlap."""
+    firsts, scores = windows.firsts, np.empty(stock.output.shape[1], np.float32)
     best, logits = np.zeros(len(firsts), np.int32), np.full(len(firsts), -np.inf, np.float32)
     if stock.output.shape[1]:
         _classify(
             bags.offsets,
             bags.words,
             firsts,
-            situations,
+            windows.situations,
             wanted,
             analysis.word_spellings,
             analysis.spellings.stock_rows,
@@ -41,7 +37,8 @@ def best_stock_headings(
             stock.situations,
             stock.output,
             np.empty(WIDTH, np.int32),
-            np.empty(stock.output.shape[1], np.float32),
+            scores,
+            scores.view(np.int32),
             best,
             logits,
         )
@@ -62,6 +59,7 @@ def _classify(
     output: np.ndarray,
     total: np.ndarray,
     scores: np.ndarray,
+    score_bits: np.ndarray,
     best: np.ndarray,
     logits: np.ndarray,
 ) -> None:
@@ -77,7 +75,7 @@ def _classify(
             for column in range(len(total)):
                 total[column] += np.int32(embeddings[row, column]) * weight
         for title in range(len(scores)):
-            scores[title] = output[WIDTH, title]
+            scores[title] = output[WIDTH, title] + _RAISED
         scale = np.float32((end - start + 1.0) ** -0.5)
         for column in range(WIDTH):
             value = (
@@ -86,8 +84,9 @@ def _classify(
             if value > 0:
                 for title in range(len(scores)):
                     scores[title] += value * output[column, title]
-        highest = np.float32(-np.inf)
+        # Positive floats order as their bits do, and a maximum of integers vectorizes.
+        highest = np.int32(0)
         for title in range(len(scores)):
-            if scores[title] > highest:
-                best[section], highest = title + 1, scores[title]
-        logits[section] = highest
+            highest = max(highest, np.int32(score_bits[title] & ~_TITLE_BITS | title))
+        best[section] = (highest & _TITLE_BITS) + 1
+        logits[section] = scores[highest & _TITLE_BITS] - _RAISED

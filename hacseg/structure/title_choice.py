@@ -9,6 +9,7 @@ from hacseg.compiled import in_place
 from hacseg.structure.keywords import KEYWORDS
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import FEATURE_OFFSETS, FEATURES, Candidates
+from hacseg.structure.windows import INFERRED, Windows
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import PADDING, Strings
 from hacseg.text.characters import decode
@@ -28,7 +29,6 @@ _ZERO, _NINE, _S, _BLANK, _RETURN, _NEW_LINE = b"09s \r\n"
 _IS_LOWER = np.array([bytes([byte]).islower() for byte in range(256)])
 _IS_UPPER = np.array([bytes([byte]).isupper() for byte in range(256)])
 _CASE_BIT = ord("a") - ord("A")
-INFERRED = -1  # in `Sections.heading_blocks`
 
 
 class Options(NamedTuple):
@@ -41,18 +41,18 @@ class Options(NamedTuple):
 def choose_titles(
     analysis: Analysis,
     sections: Sections,
-    documents: np.ndarray,
+    windows: Windows,
     options: Options,
     given: Strings,
     model: TitleModel,
 ) -> Strings:
     """`given` has the documents' titles, then the authors'. With no option, a title is empty."""
-    count, (offsets, spans, features) = len(documents), options.candidates
+    count, (offsets, spans, features) = len(windows.firsts), options.candidates
     scores, language = np.empty(offsets[-1], np.float32), analysis.language
     stock_scores = np.where(
         options.stock_scores >= _SURE, options.stock_scores + _STOCK_BONUS, -np.inf
     )
-    _score(features, model.phrase_weights, _PHRASE_BONUS, scores)
+    _score(offsets, features, windows.voices, model.phrase_weights, _PHRASE_BONUS, scores)
     size = len(given.data) + (count + 1) * _LONGEST + PADDING
     titles = Strings(np.empty(size, np.uint8), np.zeros(count + 1, np.int32))
     _choose(
@@ -64,7 +64,7 @@ def choose_titles(
         analysis.units.starts[sections.end_units],
         sections.parents,
         sections.heading_blocks,
-        documents,
+        windows.documents,
         offsets,
         spans,
         scores,
@@ -92,12 +92,21 @@ def _folded_codes() -> np.ndarray:
 
 
 @in_place
-def _score(features: np.ndarray, weights: np.ndarray, bonus: float, scores: np.ndarray) -> None:
-    for candidate in range(len(scores)):
-        score = np.float32(bonus if features[candidate, _LENGTH] >= _TWO_WORDS else 0)
-        for feature in range(FEATURES):
-            score += weights[np.uint64(FEATURE_OFFSETS[feature] + features[candidate, feature])]
-        scores[candidate] = score
+def _score(
+    offsets: np.ndarray,
+    features: np.ndarray,
+    voices: np.ndarray,
+    weights: np.ndarray,
+    bonus: float,
+    scores: np.ndarray,
+) -> None:
+    for section in range(len(voices)):
+        voice = np.uint64(voices[section])
+        for row in range(np.uint64(offsets[section]), np.uint64(offsets[section + 1])):
+            score = np.float32(bonus if features[row, _LENGTH] >= _TWO_WORDS else 0)
+            for feature in range(FEATURES):
+                score += weights[voice, np.uint64(FEATURE_OFFSETS[feature] + features[row, feature])]
+            scores[row] = score
 
 
 @in_place

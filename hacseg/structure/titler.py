@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from hacseg.errors import HacsegError, SettingsError
 from hacseg.structure.batch import StructuredBatch
-from hacseg.structure.titles import INFERRED, first_free, tidied
+from hacseg.structure.titles import first_free, tidied
+from hacseg.structure.windows import INFERRED
 from hacseg.text.buffers import sizes_of, text_array
 
 _BATCH = 64  # sections a call

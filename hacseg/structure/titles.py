@@ -4,22 +4,21 @@ A title depends only on its own top-level section and on the document's title. A
 renames nothing far away, and two top-level sections may have the same title.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hacseg.structure.keywords import (
-    WORDS_READ,
     count_section_terms,
     find_keywords,
-    size_buckets,
 )
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import find_phrases
-from hacseg.structure.stock_headings import FRONT_MATTER, best_stock_headings, situations_of
-from hacseg.structure.title_choice import INFERRED, Options, choose_titles
+from hacseg.structure.stock_headings import FRONT_MATTER, best_stock_headings
+from hacseg.structure.title_choice import Options, choose_titles
+from hacseg.structure.windows import INFERRED, Windows, section_windows
 from hacseg.structure.wording import Wording, read_wording, without_markup
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import (
@@ -34,26 +33,15 @@ from hacseg.text.buffers import (
     strings_of,
     text_array,
 )
-from hacseg.text.document import BlockKind
 from hacseg.text.languages import ENGLISH, TURKISH
-from hacseg.text.tags import ARTICLE, AUXILIARY, FINITE, OBLIQUE, SUBJECT, TO
+from hacseg.text.tags import ARTICLE, AUXILIARY, FINITE, OBLIQUE, SUBJECT, TO, WE
 from hacseg.text.title_model import title_model
 
 LONGEST_TITLE = 300  # characters; a title is repeated in the heading path of all below it
 _OPENING_BYTES, _OPENING_CHARACTERS = 2000, 30  # of a section with no usable word
 _FRONT_MATTER_WORDS, _FRONT_MATTER_GRAMMAR = 200, 0.1  # the most words, and share of these:
-_GRAMMAR = [ARTICLE, SUBJECT, TO, AUXILIARY, FINITE]
+_GRAMMAR = [ARTICLE, SUBJECT, WE, TO, AUXILIARY, FINITE]
 _LAST_RESORTS = ("Untitled", "Continued", "Further text")
-
-
-class Windows(NamedTuple):
-    """Per section: the words that are read, and its size and place."""
-
-    firsts: np.ndarray
-    ends: np.ndarray
-    sizes: np.ndarray
-    situations: np.ndarray
-    documents: np.ndarray
 
 
 def name_sections(
@@ -61,45 +49,23 @@ def name_sections(
 ) -> tuple[pa.StringArray, pa.ListArray]:
     """Each section's title and keywords. `blocks` is the input column, with authors' titles."""
     model, wording = title_model(analysis.language), read_wording(analysis)
-    firsts, ends, sizes, situations, documents = section_windows(analysis, sections)
-    bags = count_section_terms(wording, firsts, ends)
-    keywords = find_keywords(analysis, wording, bags, firsts, sizes, model)
+    windows = section_windows(analysis, wording, sections)
+    bags = count_section_terms(wording, windows)
+    keywords = find_keywords(analysis, wording, bags, windows, model)
     is_inferred = sections.heading_blocks == INFERRED
     inferred = is_inferred.nonzero()[0]
-    searched = np.where(is_inferred, ends, firsts)
-    known_phrases = model.heading_words.phrases
-    headings, scores = best_stock_headings(
-        analysis, bags, firsts, situations, inferred, model.stock
-    )
-    if analysis.language == ENGLISH:
-        front_matter = _front_matter(wording, sections, firsts, ends)
+    headings, scores = best_stock_headings(analysis, bags, windows, inferred, model.stock)
+    if analysis.language == ENGLISH and len(inferred) < len(is_inferred):
+        front_matter = _front_matter(wording, sections, windows)
         headings[front_matter], scores[front_matter] = FRONT_MATTER, np.inf
-    phrases = find_phrases(analysis, wording, keywords, firsts, searched, sizes, known_phrases)
+    known = model.heading_words.phrases
+    phrases = find_phrases(analysis, wording, keywords, windows, is_inferred, known)
     is_noun = wording.classes[keywords.words] <= OBLIQUE if len(wording.classes) else False
     options = Options(headings, scores, phrases, np.where(is_noun, keywords.words, -1))
     given = _given_titles(sections, blocks, document_titles)
-    chosen = choose_titles(analysis, sections, documents, options, given, model)
+    chosen = choose_titles(analysis, sections, windows, options, given, model)
     titles = _finished(chosen, inferred, analysis, sections, document_titles)
     return titles, _spelled(analysis, keywords.words)
-
-
-def section_windows(analysis: Analysis, sections: Sections) -> Windows:
-    units, blocks = analysis.units, analysis.blocks
-    firsts, ends = units.words[sections.start_units], units.words[sections.end_units]
-    if len(blocks.kinds) and (is_heading := blocks.kinds == BlockKind.HEADING).any():
-        # A heading is part of the unit after it, but says nothing of an inferred section there.
-        heading_units = units.starts.searchsorted(blocks.starts[is_heading], "right") - 1
-        bodies = units.words.copy()
-        bodies[heading_units] = analysis.words.starts.searchsorted(blocks.ends[is_heading])
-        after_headings = np.minimum(bodies[sections.start_units], ends)
-        firsts = np.where(sections.heading_blocks == INFERRED, after_headings, firsts)
-    ends = np.minimum(ends, firsts + WORDS_READ)
-    documents = np.arange(len(units.offsets) - 1).repeat(sizes_of(sections.offsets))
-    sizes = size_buckets(firsts, ends)
-    opens = sections.start_units == units.offsets[documents]
-    return Windows(
-        firsts, ends, sizes, situations_of(sizes, sections.parents >= 0, opens), documents
-    )
 
 
 def tidied(titles: pa.StringArray) -> pa.StringArray:
@@ -128,10 +94,9 @@ def _cut(text: str, size: int) -> str:
     return words if len(text) > size and len(words) > size // 2 else text[:size]
 
 
-def _front_matter(
-    wording: Wording, sections: Sections, firsts: np.ndarray, ends: np.ndarray
-) -> list[int]:
+def _front_matter(wording: Wording, sections: Sections, windows: Windows) -> list[int]:
     """Title pages and mastheads: a few words, hardly in sentences, before the first heading."""
+    firsts, ends = windows.firsts, windows.ends
     openers = sections.offsets[:-1][sizes_of(sections.offsets) > 1]
     is_short = ends[openers] - firsts[openers] <= _FRONT_MATTER_WORDS
     blocks = sections.heading_blocks
@@ -169,18 +134,29 @@ def _finished(
     unfinished = inferred[is_empty | (chosen.data[starts] >= 0x80) | (language == TURKISH)]
     if not len(unfinished):
         return string_array(chosen)
-    titles = string_array(chosen).to_pylist()
-    children: dict[int, list[int]] = {}
-    for section, parent in enumerate(sections.parents.tolist() if is_empty.any() else ()):
-        children.setdefault(parent, []).append(section)
+    titles, finished = string_array(chosen), {}
     for section in unfinished.tolist():
-        if not titles[section]:
+        title = titles[section].as_py()
+        if not title:
             document = sections.offsets.searchsorted(section, "right") - 1
-            family = [*children.get(section, ()), sections.parents[section]]
-            taken = [document_titles[document].as_py(), *(titles[x] for x in family if x >= 0)]
-            titles[section] = first_free([_opening(analysis, sections, section)], taken)
-        titles[section] = _capitalized(titles[section], language)
-    return text_array(titles)
+            taken = [finished.get(x) or titles[x].as_py() for x in _family(sections, section)]
+            taken.append(document_titles[document].as_py())
+            title = first_free([_opening(analysis, sections, section)], taken)
+        finished[section] = _capitalized(title, language)
+    rows = np.arange(len(titles))
+    rows[unfinished] = len(titles) + np.arange(len(unfinished))
+    return pa.concat_arrays([titles, text_array(list(finished.values()))]).take(number_array(rows))
+
+
+def _family(sections: Sections, section: int) -> Iterator[int]:
+    """A section's parent and children."""
+    if sections.parents[section] >= 0:
+        yield int(sections.parents[section])
+    for later in range(section + 1, len(sections.parents)):
+        if sections.levels[later] <= sections.levels[section]:
+            return
+        if sections.parents[later] == section:
+            yield later
 
 
 def _opening(analysis: Analysis, sections: Sections, section: int) -> str:

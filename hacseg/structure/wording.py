@@ -22,6 +22,7 @@ _MARKUP = re.compile(
 )
 _TAG, _SLASH, _LINK, _BRACE = b"</]{"
 _BLANK, _NEW_LINE, _HYPHEN, _APOSTROPHE, _S, _PERIOD = b" \n-'s."
+_THREE_BYTES = 0xE0  # such letters belong to scripts that set no space beside a number
 _CURLY_APOSTROPHE_END = "’".encode()[-1]
 
 
@@ -116,13 +117,13 @@ def _classify(
         joint, last = np.uint8(STOP), np.uint64(offsets[document + 1])
         for word in range(np.uint64(offsets[document]), last):
             spelling, end = np.uint64(word_spellings[word]), np.uint64(ends[word])
-            kind, before = spelling_classes[spelling], joint
+            kind, before, is_unfit = spelling_classes[spelling], joint, False
             is_last = word + np.uint64(1) == last
             following = np.uint64(
                 documents[document + 1] if is_last else starts[word + np.uint64(1)]
             )
             gap, joint = np.int64(following - end), np.uint8(SPACE)
-            if (gap != 1) | (data[end] != _BLANK) | (before != SPACE) | is_last:
+            if (gap != 1) | (data[end] != _BLANK) | is_last:
                 after = data[end] if gap > 0 else _BLANK
                 joint = _JOINTS[data[end + np.uint64(after == _BLANK and gap > 1)]]
                 is_apostrophe = (gap == 1 and after == _APOSTROPHE) or (
@@ -147,13 +148,11 @@ def _classify(
                     # A line break within a sentence; a list's next item has a capital.
                     is_item = capitalized[word_spellings[word + np.uint64(1)]]
                     joint = np.uint8(STOP if is_item else SPACE)
-                start = starts[word]
-                if (
-                    _UNFIT_BEFORE[after]
-                    or (after == _PERIOD and gap == 1 and not is_last)
-                    or (start > documents[document] and _UNFIT_AFTER[data[start - 1]])
-                ) and data[start] < 0xE0:
-                    kind = np.uint8(CLOSED)
+                is_unfit = _UNFIT_BEFORE[after] or (after == _PERIOD and gap == 1 and not is_last)
+            start = np.uint64(starts[word])
+            is_first = start == documents[document]
+            is_unfit |= _UNFIT_AFTER[data[start - np.uint64(not is_first)]]
+            kind = np.uint8(CLOSED) if is_unfit & (data[start] < _THREE_BYTES) else kind
             names = kind >= UNKNOWN
             terms[word] = word_terms[word] if names else -1
             classes[word] = NAME if names & capitalized[spelling] & (before == SPACE) else kind

@@ -19,6 +19,8 @@ from hacseg.text.words import Words
     ARTICLE,
     DETERMINER,  # also adjectives such as "other" and "many"
     SUBJECT,  # a pronoun or modal, after which comes a verb
+    WE,  # "we" or "you", which show that the text addresses its reader
+    YOUR,  # "your" or "our", likewise
     OF,
     AND,
     TO,
@@ -35,7 +37,7 @@ from hacseg.text.words import Words
     PARTICIPLE,
     GERUND,
     VERB,  # a base form, which may be a noun after all, as in "the release"
-) = range(20)
+) = range(22)
 CLASSES = VERB + 1
 
 _SHORTEST_GUESSED = 4  # bytes
@@ -48,7 +50,9 @@ _CLASS_OF_TAG = {
     **{"NN": NOUN, "JJ": ADJECTIVE, "VB": VERB, "RB": ADVERB},
 }
 _WORDS_OF_CLASS = {
-    ARTICLE: "the a an your",
+    ARTICLE: "the a an",
+    WE: "we you",
+    YOUR: "your our",
     OF: "of",
     AND: "and",
     TO: "to",

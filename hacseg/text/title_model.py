@@ -17,8 +17,10 @@ from hacseg.text.tags import CLASSES, UNKNOWN
 
 ANY_LANGUAGE = "any"  # names the weights for languages that have none of their own
 RATE_BUCKETS = 16
+# Text that says "we" and "you" has other headings than an encyclopedia, and scorers of its own.
+VOICES = 2
 _LONGEST, _IDF_BUCKETS = 12, 12
-SPELLING_SIZES = (3 * CLASSES, 3 * (_LONGEST + 1), _IDF_BUCKETS, RATE_BUCKETS, RATE_BUCKETS)
+SPELLING_SIZES = (3 * CLASSES, 3 * (_LONGEST + 1), _IDF_BUCKETS, *[RATE_BUCKETS] * 2 * VOICES)
 SPELLING_OFFSETS = np.cumsum((0, *SPELLING_SIZES[:-1]))
 _IDF_EDGES = np.array([0.1, 0.2, 0.4, 0.7, 1, 1.5, 2, 3, 4, 5.5, 7])
 
@@ -28,7 +30,7 @@ class HeadingWords(NamedTuple):
 
     words: KeyTable
     # Per word, and last for all others: how often it is in the heading of a section that uses it,
-    # and how often its stem is, each as a bucket.
+    # and how often its stem is, each as a bucket and for each voice.
     rates: np.ndarray
     phrases: np.ndarray  # by the low bits of a phrase's key: how many headings hold it, or are it
 
@@ -45,23 +47,20 @@ class StockHeadings(NamedTuple):
 
 class TitleModel(NamedTuple):
     heading_words: HeadingWords
-    spelling_weights: np.ndarray
+    spelling_weights: np.ndarray  # this and the next three have a row for each voice
     position_factors: np.ndarray  # by a term's first word in the section
     count_factors: np.ndarray  # by the section's size bucket, then the term's count
     phrase_weights: np.ndarray
     stock: StockHeadings
 
     def naming_weights(self, forms: Forms, idf: np.ndarray) -> np.ndarray:
-        """The odds that a heading holds each spelling's stem, before its context is known."""
-        scores = self.spelling_weights[spelling_features(forms, idf, self.heading_words)]
-        return np.exp(scores.sum(axis=0)) * can_name(forms.classes)
+        """The odds that a heading holds each spelling's stem, in each voice, before its context."""
+        features = spelling_features(forms, idf, self.heading_words)
+        scores = self.spelling_weights.take(features, axis=1).sum(axis=1)
+        return (np.exp(scores) * (forms.classes >= UNKNOWN)).T.copy()
 
     def stock_rows(self, stem_keys: np.ndarray) -> np.ndarray:
         return self.stock.stems.find(stem_keys) + 1
-
-
-def can_name(classes: np.ndarray) -> np.ndarray:
-    return classes >= UNKNOWN
 
 
 def spelling_features(forms: Forms, idf: np.ndarray, known: HeadingWords) -> np.ndarray:

@@ -9,7 +9,7 @@ from hacseg.text.forms import word_forms
 from hacseg.text.hashing import KeyTable, hash_spans
 from hacseg.text.idf import Idf
 from hacseg.text.stemming import stems_of
-from hacseg.text.title_model import title_model
+from hacseg.text.title_model import VOICES, title_model
 from hacseg.text.words import Words, spelling_lines, strings_in
 
 
@@ -35,6 +35,7 @@ class Vocabulary:
         self._spelling_table, self._stem_table = KeyTable(), KeyTable()
         types = (np.int32, np.int32, np.bool_, np.uint8, np.uint8, np.uint64, np.float32, np.int32)
         self.spellings = Spellings(*(np.zeros(1, kind) for kind in types))
+        self.spellings = self.spellings._replace(naming_weights=np.zeros((1, VOICES), np.float32))
         self.stem_idf = np.zeros(1)
 
     @property

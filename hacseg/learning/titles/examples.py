@@ -10,7 +10,7 @@ from hacseg.learning.labelled import Labelled
 from hacseg.settings import Settings
 from hacseg.structure.keywords import Bags, count_section_terms
 from hacseg.structure.outline import Sections
-from hacseg.structure.titles import INFERRED, Windows, section_windows
+from hacseg.structure.windows import INFERRED, Windows, section_windows
 from hacseg.structure.wording import Wording, read_wording
 from hacseg.text import tags
 from hacseg.text.analysis import Analysis, analyse
@@ -90,7 +90,8 @@ def read_examples(
         forms = forms._replace(classes=_as_guessed(forms))
     spellings = headings.spellings._replace(classes=forms.classes)
     analysis = texts._replace(spellings=spellings)
-    wording, windows = read_wording(analysis), section_windows(analysis, sections)
+    wording = read_wording(analysis)
+    windows = section_windows(analysis, wording, sections)
     return Examples(
         analysis,
         forms,
@@ -99,7 +100,7 @@ def read_examples(
         windows,
         titles,
         np.array([importance for _, importance in documents])[windows.documents],
-        count_section_terms(wording, windows.firsts, windows.ends),
+        count_section_terms(wording, windows),
         headings,
     )
 
@@ -140,7 +141,8 @@ def _as_guessed(forms: Forms) -> np.ndarray:
     """Classes as rough as endings give: a third of them are known."""
     is_missed = (forms.classes >= tags.ADVERB) & (forms.keys % np.uint64(3) > 0)
     is_missed |= np.isin(forms.classes, [tags.NOUN, tags.PARTICIPLE, tags.GERUND, tags.VERB])
-    return np.where(is_missed, tags.UNKNOWN, forms.classes).astype(np.uint8)
+    is_kept = np.isin(forms.classes, [tags.ARTICLE, tags.OF, tags.AND]) | (forms.classes >= tags.FINITE)
+    return np.select([is_missed, is_kept], [tags.UNKNOWN, forms.classes], tags.CLOSED).astype(np.uint8)
 
 
 def _are_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from hacseg.learning.titles.examples import Examples, paired
 from hacseg.structure.phrases import MOST_WORDS, PHRASE_MULTIPLIER, PHRASE_SLOTS
 from hacseg.text.buffers import sizes_of
 from hacseg.text.hashing import KeyTable
-from hacseg.text.title_model import RATE_BUCKETS
+from hacseg.text.title_model import RATE_BUCKETS, VOICES
 
 _FEWEST_USES = 20  # of a word that is listed
 _PRIOR_USES, _PRIOR_RATE = 20, 0.02  # shrink the rates of rare words
@@ -20,7 +20,7 @@ class Counts(NamedTuple):
     """Sections are counted by their importance."""
 
     words: np.ndarray
-    sections: np.ndarray  # (words, 3): that use it, and whose heading has it, or has its stem
+    sections: np.ndarray  # (words, voices, 3): that use it, and whose heading has it, or has its stem
     phrases: np.ndarray  # (2, PHRASE_SLOTS): documents with a heading that holds it, or that is it
 
 
@@ -29,8 +29,10 @@ def count_heading_words(examples: Examples) -> Counts:
     weights = (examples.importance * list(map(bool, examples.titles)))[sections]
     hits = [1, examples.has_word(sections, spellings), examples.has_stem(sections, spellings)]
     words, rows = np.unique(examples.forms.keys, return_inverse=True)
-    columns = [np.bincount(rows[spellings], weights * hit, len(words)) for hit in hits]
-    return Counts(words, np.stack(columns, axis=1), _count_phrases(examples))
+    cells = rows[spellings] * VOICES + examples.windows.voices[sections]
+    columns = [np.bincount(cells, weights * hit, len(words) * VOICES) for hit in hits]
+    by_voice = np.stack(columns, axis=1).reshape(len(words), VOICES, -1)
+    return Counts(words, by_voice, _count_phrases(examples))
 
 
 def heading_word_arrays(counts: list[Counts]) -> dict[str, np.ndarray]:
@@ -38,13 +40,16 @@ def heading_word_arrays(counts: list[Counts]) -> dict[str, np.ndarray]:
     table, keys = KeyTable(), np.concatenate([each.words for each in counts])
     rows, firsts = table.add(keys)
     parts = np.concatenate([each.sections for each in counts])
-    sums = np.stack([np.bincount(rows, column) for column in parts.T], axis=1)
-    is_listed = sums[:, 0] >= _FEWEST_USES
-    rates = (sums[is_listed, 1:] + _PRIOR_USES * _PRIOR_RATE) / (sums[is_listed, :1] + _PRIOR_USES)
+    sums = np.zeros((table.size, *parts.shape[1:]))
+    np.add.at(sums, rows, parts)
+    is_listed = (sums[:, :, 0] >= _FEWEST_USES).any(axis=1)
+    uses, hits = sums[is_listed, :, :1], sums[is_listed, :, 1:]
+    rates = (hits + _PRIOR_USES * _PRIOR_RATE) / (uses + _PRIOR_USES)
+    buckets = ((_RATE_EDGES.searchsorted(rates) + 1) * (uses >= _FEWEST_USES)).reshape(-1, 2 * VOICES)
     holding, being = _DOCUMENT_EDGES.searchsorted(sum(each.phrases for each in counts))
     return {
         "words": keys[firsts][is_listed],
-        "rates": np.append(_RATE_EDGES.searchsorted(rates) + 1, [[0, 0]], axis=0).astype(np.uint8),
+        "rates": np.pad(buckets, ((0, 1), (0, 0))).astype(np.uint8),
         "phrases": (4 * holding + being).astype(np.uint8),
     }
 

@@ -5,18 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.learning.titles.examples import Examples
-from hacseg.structure.keywords import MOST_COUNTED, SIZE_BUCKETS, WORDS_READ, find_keywords
+from hacseg.structure.keywords import MOST_COUNTED, find_keywords
 from hacseg.structure.phrases import FEATURE_SIZES, ORDERED_FEATURES, find_phrases
+from hacseg.structure.windows import SIZE_BUCKETS, WORDS_READ
 from hacseg.text.buffers import sizes_of
 from hacseg.text.title_model import (
     SPELLING_OFFSETS,
     SPELLING_SIZES,
+    VOICES,
     HeadingWords,
     TitleModel,
     spelling_features,
 )
 
-_ROUNDS, _RIDGE, _SMOOTHING = 12, 8.0, 300.0
+_ROUNDS, _RIDGE, _SMOOTHING = 7, 15.0, 300.0
 _POSITION_EDGES = np.unique(np.geomspace(1, WORDS_READ, 24).astype(int)) - 1
 _NEGATIVE_SHARE = 0.15  # of the terms that no heading holds; the rest would only cost time
 
@@ -25,6 +27,7 @@ class Rows(NamedTuple):
     features: np.ndarray  # (features, rows)
     targets: np.ndarray  # from 0 to 1
     weights: np.ndarray
+    voices: np.ndarray
 
 
 def term_rows(examples: Examples, known: HeadingWords) -> Rows:
@@ -43,17 +46,18 @@ def term_rows(examples: Examples, known: HeadingWords) -> Rows:
         examples.windows.sizes[sections] * (MOST_COUNTED + 1) + examples.bags.counts[kept],
     ]
     weights = examples.importance[sections] / np.where(targets, 1, _NEGATIVE_SHARE)
-    return Rows(np.array(features, np.int16), targets, weights)
+    return Rows(np.array(features, np.int16), targets, weights, examples.windows.voices[sections])
 
 
 def fit_term_scorer(rows: list[Rows]) -> dict[str, np.ndarray]:
     sizes = [*SPELLING_SIZES, len(_POSITION_EDGES), SIZE_BUCKETS * (MOST_COUNTED + 1)]
-    *of_spellings, of_positions, of_counts = _fit(rows, sizes, {5: 1})
-    positions = np.interp(np.arange(WORDS_READ), _POSITION_EDGES, of_positions)
+    fitted = _fit_voices(rows, sizes, {len(SPELLING_SIZES): 1})
+    of_spellings, of_positions, of_counts = np.split(fitted, np.cumsum(sizes)[-3:-1], axis=1)
+    positions = [np.interp(np.arange(WORDS_READ), _POSITION_EDGES, each) for each in of_positions]
     return {
-        "spelling_weights": np.concatenate(of_spellings).astype(np.float32),
+        "spelling_weights": of_spellings.copy(),
         "position_factors": np.exp(positions).astype(np.float32),
-        "count_factors": np.exp(of_counts).reshape(SIZE_BUCKETS, -1).astype(np.float32),
+        "count_factors": np.exp(of_counts).reshape(VOICES, SIZE_BUCKETS, -1),
     }
 
 
@@ -62,11 +66,10 @@ def phrase_rows(examples: Examples, model: TitleModel) -> Rows:
     weights = model.naming_weights(examples.forms, examples.idf)
     spellings = examples.analysis.spellings._replace(naming_weights=weights)
     analysis, wording = examples.analysis._replace(spellings=spellings), examples.wording
-    firsts, ends, sizes = examples.windows[:3]
-    keywords = find_keywords(analysis, wording, examples.bags, firsts, sizes, model)
-    ends = np.where(_is_titled(examples), ends, firsts)
+    windows, firsts = examples.windows, examples.windows.firsts
+    keywords = find_keywords(analysis, wording, examples.bags, windows, model)
     offsets, spans, features = find_phrases(
-        analysis, wording, keywords, firsts, ends, sizes, model.heading_words.phrases
+        analysis, wording, keywords, windows, _is_titled(examples), model.heading_words.phrases
     )
     sections, (starts, lasts) = (
         np.arange(len(firsts)).repeat(sizes_of(offsets)),
@@ -81,36 +84,44 @@ def phrase_rows(examples: Examples, model: TitleModel) -> Rows:
         stems += counts
         hits += counts & examples.has_stem(sections, analysis.word_spellings[words])
     wanted = np.bincount(examples.heading_stems()[0], minlength=len(firsts))[sections]
-    return Rows(
-        features[: offsets[-1]].T.copy(), 2 * hits / (stems + wanted), examples.importance[sections]
-    )
+    targets, weights = 2 * hits / (stems + wanted), examples.importance[sections]
+    return Rows(features[: offsets[-1]].T.copy(), targets, weights, windows.voices[sections])
 
 
 def fit_phrase_scorer(rows: list[Rows]) -> dict[str, np.ndarray]:
     names = list(FEATURE_SIZES)
     strides = {names.index(name): stride for name, stride in ORDERED_FEATURES.items()}
-    weights = _fit(rows, list(FEATURE_SIZES.values()), strides)
-    return {"phrase_weights": np.concatenate(weights).astype(np.float32)}
+    return {"phrase_weights": _fit_voices(rows, list(FEATURE_SIZES.values()), strides)}
 
 
 def _is_titled(examples: Examples) -> np.ndarray:
     return np.bincount(examples.heading_stems()[0], minlength=len(examples.titles)) > 0
 
 
-def _fit(parts: list[Rows], sizes: list[int], strides: dict[int, int]) -> list[np.ndarray]:
-    """Logistic regression by Newton steps on one feature at a time.
+def _fit_voices(parts: list[Rows], sizes: list[int], strides: dict[int, int]) -> np.ndarray:
+    """Shape (voices, weights): a fit to all rows, then each voice's own departure from it."""
+    rows = Rows(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+    mean = np.average(rows.targets, weights=rows.weights)
+    logits = np.full(len(rows.targets), np.log(mean / (1 - mean)), np.float32)
+    bias = logits[0] * (np.arange(sum(sizes)) < sizes[0])
+    shared = bias + _fit(rows, logits, sizes, strides)
+    departures = [
+        _fit(Rows(*(column[..., is_own] for column in rows)), logits[is_own], sizes, strides)
+        for is_own in rows.voices == np.arange(VOICES)[:, None]
+    ]
+    return (shared + departures).astype(np.float32)
+
+
+def _fit(rows: Rows, logits: np.ndarray, sizes: list[int], strides: dict[int, int]) -> np.ndarray:
+    """Logistic regression by Newton steps on one feature at a time, adding to `logits`.
 
     For a feature in `strides`, weights that far apart are drawn together, instead of towards 0.
     """
-    features, targets, weights = (
-        np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
-    )
-    mean = np.average(targets, weights=weights)
-    bias = np.log(mean / (1 - mean))
-    logits, fitted = np.full(len(targets), bias), [np.zeros(size) for size in sizes]
+    targets, weights = rows.targets.astype(np.float32), rows.weights.astype(np.float32)
+    fitted = [np.zeros(size) for size in sizes]
     for _ in range(_ROUNDS):
-        for index, (values, size) in enumerate(zip(features, sizes, strict=True)):
-            penalty = _RIDGE * np.eye(size)
+        for index, (values, size) in enumerate(zip(rows.features, sizes, strict=True)):
+            penalty, values = _RIDGE * np.eye(size), values.astype(np.intp)
             if index in strides:
                 steps = (np.eye(size) - np.eye(size, k=strides[index]))[: -strides[index]]
                 penalty = _SMOOTHING * steps.T @ steps + 1e-3 * np.eye(size)
@@ -120,6 +131,5 @@ def _fit(parts: list[Rows], sizes: list[int], strides: dict[int, int]) -> list[n
             step = np.linalg.solve(np.diag(curvature) + penalty, slope - penalty @ fitted[index])
             step = step.clip(-1, 1)
             fitted[index] += step
-            logits += step[values]
-    fitted[0] += bias
-    return fitted
+            logits += step.astype(np.float32)[values]
+    return np.concatenate(fitted)

@@ -9,15 +9,16 @@ import torch
 from torch.nn import functional
 
 from hacseg.learning.titles.examples import Examples
-from hacseg.structure.stock_headings import EARLY_WEIGHT, EARLY_WORDS, SITUATIONS, WIDTH
+from hacseg.structure.stock_headings import EARLY_WEIGHT, EARLY_WORDS, WIDTH
+from hacseg.structure.windows import SITUATIONS
 from hacseg.text.buffers import offsets_of, sizes_of, strings_of, text_array
 from hacseg.text.hashing import KeyTable
 from hacseg.text.languages import ENGLISH
 from hacseg.text.tags import NAME
 
-_FEWEST_DOCUMENTS, _MOST_HEADINGS, _LONGEST_HEADING = 4, 384, 7
+_FEWEST_DOCUMENTS, _MOST_HEADINGS, _LONGEST_HEADING = 4, 320, 7
 _FEWEST_SECTIONS, _MOST_STEMS = 20, 10_000
-_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 8, 256, 0.01, 0.05, 0.3
+_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 10, 256, 0.01, 0.05, 0.3
 # These say where a section stands in a form, and nothing of its subject.
 _UNWANTED = re.compile(
     "abstract|intro|see also|table of contents|agenda|.* notice|faqs?|notes?|other.*"
