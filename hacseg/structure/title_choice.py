@@ -105,7 +105,9 @@ def _score(
         for row in range(np.uint64(offsets[section]), np.uint64(offsets[section + 1])):
             score = np.float32(bonus if features[row, _LENGTH] >= _TWO_WORDS else 0)
             for feature in range(FEATURES):
-                score += weights[voice, np.uint64(FEATURE_OFFSETS[feature] + features[row, feature])]
+                score += weights[
+                    voice, np.uint64(FEATURE_OFFSETS[feature] + features[row, feature])
+                ]
             scores[row] = score
 
 

@@ -13,9 +13,9 @@ from hacseg.compiled import hold_during_fork
 from hacseg.text.blocks import Blocks, blocks_of, visible_words
 from hacseg.text.buffers import Strings, looked_up, strings_of
 from hacseg.text.characters import byte_positions
-from hacseg.text.hashing import KeyTable
 from hacseg.text.idf import Idf
 from hacseg.text.languages import ENGLISH
+from hacseg.text.model_words import NO_WORDS, ModelWords
 from hacseg.text.tags import open_in_context
 from hacseg.text.terms import Entries, Terms, count_terms
 from hacseg.text.units import Units, find_units, units_at
@@ -24,7 +24,6 @@ from hacseg.text.words import Words
 
 _MOST_SPELLINGS = 1_000_000  # then the vocabularies start afresh, to bound memory
 _vocabularies: WeakKeyDictionary[Idf, tuple[Any, dict[tuple, Vocabulary]]] = WeakKeyDictionary()
-_NO_WORDS = KeyTable()
 _vocabulary_lock = threading.Lock()
 hold_during_fork(_vocabulary_lock)
 _scratch = threading.local()
@@ -51,7 +50,7 @@ def analyse(
     idf: Idf,
     unit: str | np.ndarray,
     tagger: Any = None,
-    model_words: KeyTable | None = None,
+    model_words: ModelWords | None = None,
 ) -> Analysis:
     """Analyse a screened batch. `unit` is the setting, or one document's known unit starts."""
     texts = strings_of(batch["text"])
@@ -65,7 +64,7 @@ def analyse(
         units, kinds = units_at(texts, words, starts, offsets), np.zeros(1, np.int64)
     in_context = tagger is not None and language == ENGLISH
     word_spellings, spellings, stem_idf = _identify(
-        texts, words, idf, language, not in_context, model_words or _NO_WORDS
+        texts, words, idf, language, not in_context, model_words or NO_WORDS
     )
     stems = looked_up(spellings.stems, word_spellings)
     if in_context:

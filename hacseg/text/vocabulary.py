@@ -8,6 +8,8 @@ from hacseg.text.buffers import Strings, extended
 from hacseg.text.forms import word_forms
 from hacseg.text.hashing import KeyTable, hash_spans
 from hacseg.text.idf import Idf
+from hacseg.text.languages import ENGLISH
+from hacseg.text.model_words import ModelWords
 from hacseg.text.stemming import stems_of
 from hacseg.text.title_model import VOICES, title_model
 from hacseg.text.words import Words, spelling_lines, strings_in
@@ -29,7 +31,7 @@ class Spellings(NamedTuple):
 class Vocabulary:
     """The spellings met so far in one language, and the IDF of their stems."""
 
-    def __init__(self, idf: Idf, language: str, filtered: bool, model_words: KeyTable) -> None:
+    def __init__(self, idf: Idf, language: str, filtered: bool, model_words: ModelWords) -> None:
         self._model_words = model_words
         self._idf, self._language, self._filtered = idf, language, filtered
         self._spelling_table, self._stem_table = KeyTable(), KeyTable()
@@ -64,7 +66,7 @@ class Vocabulary:
         model = title_model(self._language)
         return Spellings(
             np.where(forms.is_open, stems, -1) if self._filtered else stems,
-            self._model_words.find(forms.keys) + 1,
+            self._model_words.rows_of(forms.words, forms.keys, self._language == ENGLISH),
             forms.capitalized,
             forms.classes,
             forms.endings,

@@ -141,8 +141,9 @@ def _as_guessed(forms: Forms) -> np.ndarray:
     """Classes as rough as endings give: a third of them are known."""
     is_missed = (forms.classes >= tags.ADVERB) & (forms.keys % np.uint64(3) > 0)
     is_missed |= np.isin(forms.classes, [tags.NOUN, tags.PARTICIPLE, tags.GERUND, tags.VERB])
-    is_kept = np.isin(forms.classes, [tags.ARTICLE, tags.OF, tags.AND]) | (forms.classes >= tags.FINITE)
-    return np.select([is_missed, is_kept], [tags.UNKNOWN, forms.classes], tags.CLOSED).astype(np.uint8)
+    is_listed = np.isin(forms.classes, [tags.ARTICLE, tags.OF, tags.AND])
+    known = np.where(is_listed | (forms.classes >= tags.FINITE), forms.classes, tags.CLOSED)
+    return np.where(is_missed, tags.UNKNOWN, known).astype(np.uint8)
 
 
 def _are_among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -20,7 +20,9 @@ class Counts(NamedTuple):
     """Sections are counted by their importance."""
 
     words: np.ndarray
-    sections: np.ndarray  # (words, voices, 3): that use it, and whose heading has it, or has its stem
+    sections: (
+        np.ndarray
+    )  # (words, voices, 3): that use it, and whose heading has it, or has its stem
     phrases: np.ndarray  # (2, PHRASE_SLOTS): documents with a heading that holds it, or that is it
 
 
@@ -45,7 +47,9 @@ def heading_word_arrays(counts: list[Counts]) -> dict[str, np.ndarray]:
     is_listed = (sums[:, :, 0] >= _FEWEST_USES).any(axis=1)
     uses, hits = sums[is_listed, :, :1], sums[is_listed, :, 1:]
     rates = (hits + _PRIOR_USES * _PRIOR_RATE) / (uses + _PRIOR_USES)
-    buckets = ((_RATE_EDGES.searchsorted(rates) + 1) * (uses >= _FEWEST_USES)).reshape(-1, 2 * VOICES)
+    buckets = ((_RATE_EDGES.searchsorted(rates) + 1) * (uses >= _FEWEST_USES)).reshape(
+        -1, 2 * VOICES
+    )
     holding, being = _DOCUMENT_EDGES.searchsorted(sum(each.phrases for each in counts))
     return {
         "words": keys[firsts][is_listed],
