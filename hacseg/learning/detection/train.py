@@ -19,18 +19,21 @@ from hacseg.learning.debian import fetch
 from hacseg.learning.detection import real_texts
 from hacseg.learning.detection.distractors import Distractors
 from hacseg.learning.detection.layouts import TEXT, TITLE, Example, Layout, Piece, written_out
+from hacseg.learning.detection.nesting import fit_nesting
 from hacseg.learning.labelled import Labelled, read_json_lines
 from hacseg.structure.detection import document_features, line_features
 from hacseg.structure.detection.classifier import (
     HEADING,
     HIDDEN,
     LOGITS,
+    TOP_LEVEL,
     WIDTH,
     Classifier,
     Network,
     logits_of,
 )
 from hacseg.structure.detection.detector import Candidates, candidates_in, classify
+from hacseg.structure.detection.outline_features import outline_features
 from hacseg.text.buffers import strings_of, text_array
 
 _MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 9
@@ -56,10 +59,9 @@ def synthetic_examples(files: list[Path], verses: list[str], seed: int) -> Itera
         documents = list(read_json_lines(file, "de" if "_de" in file.name else "en"))
         titles = [h.title for document in documents for h in document.headings if h.title]
         distractors = Distractors(chance, titles, verses)
-        wanted = next((n for name, n in _TEXTS.items() if file.name.startswith(name)), 0)
-        for document in chance.choices(documents, k=wanted or _TEXTS_OF_A_MANUAL):
+        for document in chance.choices(documents, k=_texts_of(file) or _TEXTS_OF_A_MANUAL):
             is_headed = not file.name.startswith("meetings") and chance.random() < 0.85
-            pieces = _pieces(document, is_headed, chance)
+            pieces = _pieces(document, *_stretch(document, is_headed, chance), is_headed)
             is_extracted = chance.random() < 0.3  # bare, unwrapped lines, as extractors give them
             if file.name.startswith("meetings") and chance.random() < 0.5:
                 pieces = distractors.speech([piece.text for piece in pieces])
@@ -77,11 +79,18 @@ def _title(document: Labelled, titles: list[str], chance: random.Random) -> str:
     return " ".join((document.title or chance.choice(titles)).split())
 
 
-def _pieces(document: Labelled, is_headed: bool, chance: random.Random) -> list[Piece]:
-    """A stretch of the document. Some are very short, as many real texts are."""
+def _texts_of(file: Path) -> int:
+    return next((count for name, count in _TEXTS.items() if file.name.startswith(name)), 0)
+
+
+def _stretch(document: Labelled, is_headed: bool, chance: random.Random) -> tuple[int, int]:
+    """A first unit and a size. Some are very short, as many real texts are."""
     size = chance.choice([_MOST_UNITS] * 5 + [chance.randint(2, 8), chance.randint(5, 30)])
     starts = [0, *document.boundaries(1)] if len(document.units) > size else [0]
-    first = chance.choice(starts) if is_headed else chance.randint(0, starts[-1])
+    return chance.choice(starts) if is_headed else chance.randint(0, starts[-1]), size
+
+
+def _pieces(document: Labelled, first: int, size: int, is_headed: bool) -> list[Piece]:
     pieces = []
     for index, unit in enumerate(document.units[first : first + size], first):
         opening = (h for h in document.headings if is_headed and h.start == index)
@@ -152,7 +161,25 @@ def fit(features: np.ndarray, rows: int, targets: np.ndarray, given: np.ndarray)
     )
 
 
-def train(batches: list[Rows]) -> Classifier:
+def nesting_network(files: list[Path]) -> Network:
+    """Trained on whole documents, written out with bare headings."""
+    chance, features, targets = random.Random(0), [], []
+    examples = (
+        written_out(
+            _pieces(document, 0, len(document.units), True), Layout(chance, "en", True), chance
+        )
+        for file in files
+        if not file.name.startswith("meetings")
+        for document in islice(read_json_lines(file, "en"), None if _texts_of(file) else 20)
+    )
+    for (_, rows, by_line), wanted, _ in rows_of(examples):
+        is_heading = wanted[:, HEADING] > 0
+        features.append(outline_features(rows[is_heading], by_line[is_heading]))
+        targets.append(wanted[is_heading, TOP_LEVEL] > 0)
+    return fit_nesting(np.concatenate(features), np.concatenate(targets))
+
+
+def train(batches: list[Rows], by_outline: Network) -> Classifier:
     targets = np.concatenate([batch.targets for batch in batches])
     features = np.concatenate([batch.candidates.features for batch in batches])
     by_line = fit(features, line_features.ROWS, targets, np.zeros_like(targets))
@@ -164,7 +191,7 @@ def train(batches: list[Rows]) -> Classifier:
         ]
     )
     return Classifier(
-        by_line, fit(features, document_features.ROWS, targets, np.concatenate(logits))
+        by_line, fit(features, document_features.ROWS, targets, np.concatenate(logits)), by_outline
     )
 
 
@@ -193,7 +220,7 @@ def main() -> None:
     for name, (_, pattern) in real_texts.UNDERLINED.items():
         batches += rows_of(real_texts.underlined_examples(fetch(name, packages), pattern, chance))
     print(f"Training on {sum(batch.headings for batch in batches):,} headings")
-    classifier = train(batches)
+    classifier = train(batches, nesting_network(files))
     arguments.output.write_bytes(classifier.to_bytes())
     for name in real_texts.TWINNED_FOR_TESTING:
         examples = list(real_texts.twinned_examples(fetch(name, packages)))

@@ -1,4 +1,4 @@
-"""Two small networks over embedded features: one sees a line, the other its whole document."""
+"""Three small networks over embedded features, which see a line, its document and its outline."""
 
 import io
 from functools import cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import kernel
+from hacseg.compiled import in_place
 
 HEADING, DOCUMENT_TITLE, TOP_LEVEL = range(3)  # the logits
 LOGITS, WIDTH, HIDDEN = 3, 64, 32
@@ -24,6 +24,7 @@ class Network(NamedTuple):
 class Classifier(NamedTuple):
     by_line: Network
     by_document: Network
+    by_outline: Network  # has one logit, for the top level
 
     def to_bytes(self) -> bytes:
         archive = io.BytesIO()
@@ -35,17 +36,18 @@ class Classifier(NamedTuple):
 def shipped_classifier() -> Classifier:
     data = (resources.files("hacseg") / "data" / "headings.npz").read_bytes()
     arrays = [array.astype(np.float32) for array in np.load(io.BytesIO(data)).values()]
-    return Classifier(Network(*arrays[:3]), Network(*arrays[3:]))
+    return Classifier(*(Network(*arrays[start : start + 3]) for start in (0, 3, 6)))
 
 
 def logits_of(network: Network, features: np.ndarray) -> np.ndarray:
-    """Shape (rows, LOGITS). Each row is summed in one order, so the batch changes nothing."""
-    logits = np.empty((len(features), LOGITS), np.float32)
-    _forward(network, features, np.empty(WIDTH, np.float32), np.empty(HIDDEN, np.float32), logits)
+    """Shape (rows, logits). Each row is summed in one order, so the batch changes nothing."""
+    logits = np.empty((len(features), network.output.shape[1]), np.float32)
+    sums, hidden = (np.empty(len(layer) - 1, np.float32) for layer in network[1:])
+    _forward(network, features.view(np.uint16), sums, hidden, logits)
     return logits
 
 
-@kernel
+@in_place
 def _forward(
     network: Network, features: np.ndarray, sums: np.ndarray, hidden: np.ndarray, logits: np.ndarray
 ) -> None:
@@ -58,13 +60,13 @@ def _forward(
             for axis in range(len(sums)):
                 sums[axis] += embedding[axis]
         for axis in range(len(hidden)):
-            hidden[axis] = network.hidden[WIDTH, axis]
-        for inner in range(WIDTH):
+            hidden[axis] = network.hidden[len(sums), axis]
+        for inner in range(len(sums)):
             value, weights = max(sums[inner], zero), network.hidden[inner]
             for axis in range(len(hidden)):
                 hidden[axis] += value * weights[axis]
-        for logit in range(LOGITS):
-            total = network.output[HIDDEN, logit]
-            for inner in range(HIDDEN):
+        for logit in range(logits.shape[1]):
+            total = network.output[len(hidden), logit]
+            for inner in range(len(hidden)):
                 total += max(hidden[inner], zero) * network.output[inner, logit]
             logits[row, logit] = total

@@ -18,6 +18,7 @@ from hacseg.structure.detection.classifier import (
 from hacseg.structure.detection.document_features import document_features
 from hacseg.structure.detection.line_features import line_features
 from hacseg.structure.detection.lines import EDGE, find_lines
+from hacseg.structure.detection.outline_features import outline_features
 from hacseg.structure.detection.shapes import character_table
 from hacseg.structure.detection.styles import levels_by_style
 from hacseg.text.buffers import Strings, gather, number_array, string_array
@@ -86,7 +87,9 @@ def detect_headings(texts: Strings, documents: np.ndarray) -> Detection | None:
     is_stacked = np.append(False, headings["after"][:-1] == headings["first"][1:])
     is_title = (lines["blanks"][headings["first"]] == EDGE) & (logits[:, DOCUMENT_TITLE] > 0)
     levels = _levels(headings, is_stacked, is_title, logits[:, TOP_LEVEL] > 0)
-    return _blocks(texts, lines, headings, levels, is_title, logits[:, TOP_LEVEL])
+    outline = outline_features(headings, candidates.features[is_heading])
+    top_logits = logits_of(shipped_classifier().by_outline, outline)[:, 0]
+    return _blocks(texts, lines, headings, levels, is_title, top_logits)
 
 
 def _levels(

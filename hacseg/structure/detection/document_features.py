@@ -72,28 +72,28 @@ def _scaled(sizes: np.ndarray) -> np.ndarray:
 def _groups(lines: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Six rows of group numbers. Candidates of different documents share no group."""
     line, after = lines[candidates["first"]], lines[candidates["after"]]
-    look = _combined(
+    look = combined(
         candidates["series"],
         candidates["depth"] + 8 * candidates["is_capitals"] + 16 * candidates["mark"],
         candidates["underline"],
     )
     spacing = np.minimum(line["blanks"], 2) + 4 * np.minimum(after["blanks"], 1)
-    style = _combined(look, spacing + 8 * np.minimum(line["indent"], 9) + 128 * line["last"])
+    style = combined(look, spacing + 8 * np.minimum(line["indent"], 9) + 128 * line["last"])
     path, depth = candidates["path"], candidates["depth"]
     # The parts of 2.1 follow 2, whatever its label or closing mark.
     has_sibling = (path & ((1 << PATH_BITS) - 1) > 1) | (depth < 2)
     before = np.where(has_sibling, path - 1, path >> PATH_BITS)
     series = candidates["series"] * (candidates["label"] != 0) * (depth == 1)
     series += (candidates["numbering"] > 1) * np.uint64(1)
-    number = _combined(series, np.where(depth > 0, path, -2))
-    predecessor = _combined(series, np.where(depth > 0, before, -3))
+    number = combined(series, np.where(depth > 0, path, -2))
+    predecessor = combined(series, np.where(depth > 0, before, -3))
     keys = np.array([np.zeros_like(look), look, style, candidates["text"], number, predecessor])
     keys += np.array([[1], [2], [3], [4], [5], [5]], np.uint64)
-    keys = _combined(keys, candidates["document"])
+    keys = combined(keys, candidates["document"])
     return KeyTable().add(keys.ravel())[0].reshape(6, -1)
 
 
-def _combined(key: np.ndarray, *values: np.ndarray) -> np.ndarray:
+def combined(key: np.ndarray, *values: np.ndarray) -> np.ndarray:
     for value in values:
         key = (key * _ODD + value.astype(np.uint64)) * _ODD
         key ^= key >> np.uint64(32)
