@@ -44,6 +44,13 @@ def test_a_title_is_a_capitalised_phrase_of_the_text(text, language, title):
     assert only_section(text, language=language).title == title
 
 
+def test_keywords_are_whole_words_without_particles():
+    assert only_section("キーボードはここ。キーボードです。", language="ja").keywords == [
+        "キーボード"
+    ]
+    assert only_section("DVD에서 있습니다.", language="ko").keywords == ["DVD"]
+
+
 def test_a_stock_heading_is_used_where_it_clearly_fits():
     text = (
         "Summers are hot and dry, and winters are mild and wet. July is the warmest month, with "

@@ -6,15 +6,18 @@ Nothing outside a section is read, so that an edit elsewhere cannot change them.
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from hacseg.compiled import in_place
 from hacseg.structure.windows import Windows
-from hacseg.structure.wording import Wording
+from hacseg.structure.wording import GLUE, Wording
 from hacseg.text.analysis import Analysis
+from hacseg.text.buffers import gather, list_array, offsets_of, string_array
 from hacseg.text.title_model import TitleModel
 
 KEYWORDS = 5
 MOST_COUNTED = 15
+_WRITTEN_IN_PAIRS, _MOST_PAIRS = ("ja", "zh"), 16
 _CODE_FACTOR = 0.01  # words in code blocks are a last resort
 
 
@@ -65,6 +68,33 @@ def find_keywords(
         *keywords,
     )
     return keywords
+
+
+def spelled_keywords(analysis: Analysis, wording: Wording, keywords: np.ndarray) -> pa.ListArray:
+    """Each section's keywords as the text spells them."""
+    is_keyword, words = keywords >= 0, analysis.words
+    firsts = lasts = keywords[is_keyword]
+    if analysis.language in _WRITTEN_IN_PAIRS:
+        firsts, lasts = _whole_words(analysis, wording, firsts)
+    ends = words.ends[lasts] - analysis.spellings.endings[analysis.word_spellings[lasts]]
+    spelled = string_array(gather(analysis.texts.data, words.starts[firsts], ends))
+    lists = list_array(spelled, offsets_of(is_keyword.sum(axis=1)))
+    if analysis.language in _WRITTEN_IN_PAIRS:  # several pairs may come from one word
+        return pa.array([list(dict.fromkeys(each)) for each in lists.to_pylist()], lists.type)
+    return lists
+
+
+def _whole_words(
+    analysis: Analysis, wording: Wording, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last of the overlapping pairs of letters that make one word with each pair."""
+    words = analysis.words
+    continues = np.append(words.ends[:-1] > words.starts[1:], False) & (wording.joints == GLUE)
+    breaks = np.append(-1, np.flatnonzero(~continues))
+    after = breaks.searchsorted(pairs)
+    firsts, lasts = breaks[after - 1] + 1, breaks[after]
+    is_word = lasts - firsts < _MOST_PAIRS
+    return np.where(is_word, firsts, pairs), np.where(is_word, lasts, pairs)
 
 
 @in_place

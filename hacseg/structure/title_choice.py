@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.compiled import in_place
+from hacseg.compiled import in_place, step
 from hacseg.structure.keywords import KEYWORDS
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import FEATURE_OFFSETS, FEATURES, Candidates
@@ -201,7 +201,7 @@ def _choose(
         out_offsets[section + 1] = size
 
 
-@in_place
+@step
 def _append(source: np.ndarray, start: int, end: int, out: np.ndarray, size: int) -> int:
     """Copy a span, with a space for a line break."""
     for position in range(start, end):
@@ -210,7 +210,7 @@ def _append(source: np.ndarray, start: int, end: int, out: np.ndarray, size: int
     return size
 
 
-@in_place
+@step
 def _fold(
     source: np.ndarray, start: int, end: int, codes: np.ndarray, folded: np.ndarray, row: int
 ) -> np.uint64:
@@ -226,7 +226,7 @@ def _fold(
     return key
 
 
-@in_place
+@step
 def _is_within(folded: np.ndarray, row: int, other: int) -> bool:
     """Whether one title is part of another. A final s is left out, so that plurals match."""
     size = np.int64(folded[row, 0])

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from hacseg.structure.keywords import (
     count_section_terms,
     find_keywords,
+    spelled_keywords,
 )
 from hacseg.structure.outline import Sections
 from hacseg.structure.phrases import find_phrases
@@ -23,10 +24,7 @@ from hacseg.structure.wording import Wording, read_wording, without_markup
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import (
     Strings,
-    gather,
-    list_array,
     number_array,
-    offsets_of,
     sizes_of,
     string_array,
     string_offsets,
@@ -65,7 +63,7 @@ def name_sections(
     given = _given_titles(sections, blocks, document_titles)
     chosen = choose_titles(analysis, sections, windows, options, given, model)
     titles = _finished(chosen, inferred, analysis, sections, document_titles)
-    return titles, _spelled(analysis, keywords.words)
+    return titles, spelled_keywords(analysis, wording, keywords.words)
 
 
 def tidied(titles: pa.StringArray) -> pa.StringArray:
@@ -173,11 +171,3 @@ def _capitalized(title: str, language: str) -> str:
         return title
     initial = "İ" if language == TURKISH and title[:1] == "i" else title[:1].title()
     return initial + title[1:]
-
-
-def _spelled(analysis: Analysis, keywords: np.ndarray) -> pa.ListArray:
-    is_keyword = keywords >= 0
-    chosen, words = keywords[is_keyword], analysis.words
-    ends = words.ends[chosen] - analysis.spellings.endings[analysis.word_spellings[chosen]]
-    spelled = string_array(gather(analysis.texts.data, words.starts[chosen], ends))
-    return list_array(spelled, offsets_of(is_keyword.sum(axis=1)))

@@ -51,7 +51,7 @@ def word_forms(lines: str, language: str) -> Forms:
         )
         is_open = np.ones(len(keys), np.bool_)
         # A syllable that is spelled in parts cannot be cut by counting its composed bytes.
-        endings = ending_sizes(listed, language) * (np.diff(offsets) == 3 * lengths)
+        endings = ending_sizes(listed, language) * (lengths == list(map(len, listed)))
     is_unfit = (lengths < 2) | (lengths > _LONGEST_NAME) | ~np.strings.isalpha(initials)
     classes[is_unfit & (classes >= UNKNOWN)] = CLOSED
     lengths[initials >= _ALPHABETS_END] *= 3
