@@ -12,8 +12,9 @@ from hacseg.errors import InputError, SettingsError
 from hacseg.pipeline.segmenter import Segmenter, Tables
 from hacseg.settings import Settings
 from hacseg.text.batches import conformed
-from hacseg.text.buffers import text_array
-from hacseg.text.detection import language_of
+from hacseg.text.buffers import strings_of, text_array
+from hacseg.text.detection import detect_languages
+from hacseg.text.languages import AUTO, language_code
 from hacseg.text.document import Document
 from hacseg.text.idf import Idf
 from hacseg.text.inputs import as_document, batch_of, input_batches
@@ -38,7 +39,9 @@ def segment_document(document: Document, doc_id: str, segmenter: Segmenter) -> S
         batch.validate(full=True)
     except pa.ArrowInvalid as error:
         raise InputError("the text is not valid Unicode: it holds a lone surrogate") from error
-    language = language_of(document.text, settings.language)
+    language = language_code(settings.language)
+    if language == AUTO:
+        [language] = detect_languages(strings_of(batch["text"]))
     batch = batch.append_column("language", text_array([language]))
     return segment_row(conformed(batch), document.text, segmenter)
 

@@ -18,7 +18,7 @@ _TOP_BIAS = 0.6  # F1 is best where a top-level heading needs less than even odd
 
 def headings_in(batch: pa.RecordBatch) -> Detection | None:
     """The headings of the documents that have no blocks of their own."""
-    plain = np.flatnonzero(sizes_of(list_offsets(batch["blocks"])) == 0)
+    plain = (sizes_of(list_offsets(batch["blocks"])) == 0).nonzero()[0]
     return detect_headings(strings_of(batch["text"]), plain) if len(plain) else None
 
 

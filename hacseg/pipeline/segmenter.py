@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +21,7 @@ from hacseg.structure.learned.method import boundary_probabilities, cluster_by_p
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.paper import cluster_by_cosine
 from hacseg.structure.titler import Titler
-from hacseg.text.analysis import analyse
+from hacseg.text.analysis import Analysis, analyse
 from hacseg.text.batches import by_language, conformed, screened, slices
 from hacseg.text.document import INPUT_SCHEMA
 from hacseg.text.idf import Idf
@@ -96,7 +97,7 @@ class Segmenter:
         known = self.model.words if self.model else None
         marked = with_blocks(batch, detection.column()) if detection else batch
         analysis = analyse(marked, language, self.idf, self.settings.unit, self.tagger, known)
-        probabilities = boundary_probabilities(analysis, self.model) if self.model else None
+        probabilities = self._probabilities(analysis)
         if detection:
             nest_bare_headings(detection, analysis, probabilities)
         headings = place_headings(analysis, self.settings.headings)
@@ -112,6 +113,11 @@ class Segmenter:
         if self.titler:
             outlined = self.titler.retitle(outlined, marked)
         return outlined._replace(detected_blocks=detection.column()) if detection else outlined
+
+    def _probabilities(self, analysis: Analysis) -> np.ndarray | None:
+        if self.model and len(analysis.units.start_chars) == 1:  # there is no gap to judge
+            return np.zeros((1, 3))
+        return boundary_probabilities(analysis, self.model) if self.model else None
 
     def _rows(
         self, batch: pa.RecordBatch, outlined: StructuredBatch, schemas: dict[str, pa.Schema]

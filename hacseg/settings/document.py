@@ -77,5 +77,10 @@ class Settings:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Settings":
         """Settings from a caller's keywords; an unknown one is refused with the nearest known."""
+        if not keywords:
+            return _DEFAULTS
         check_known(keywords, [field.name for field in fields(cls)])
         return cls(**keywords)
+
+
+_DEFAULTS = Settings()

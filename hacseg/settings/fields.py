@@ -32,8 +32,9 @@ def check_known(names: Collection[str], known: Collection[str]) -> None:
 def check_fields(settings: Any) -> None:
     for declared in fields(settings):
         value = getattr(settings, declared.name)
-        is_function = callable(value) and Callable in typing.get_args(declared.type)
-        if value is not declared.default and not is_function:
+        if value is declared.default:
+            continue
+        if not (callable(value) and Callable in typing.get_args(declared.type)):
             value = _converted(declared.name, value, value_type(declared))
             _check_limits(declared.name, value, declared.metadata)
             object.__setattr__(settings, declared.name, value)

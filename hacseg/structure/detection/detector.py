@@ -25,7 +25,7 @@ from hacseg.text.buffers import Strings, gather, number_array, string_array
 from hacseg.text.document import BLOCK_TYPE, UNSPACED_PROSE, BlockKind
 from hacseg.text.units import character_spans
 
-_HOPELESS = -5.0  # a logit; with no line above it, a text is spared the second network
+_HOPELESS = -3.0  # a logit; with no line above it, a text is spared the second network
 
 
 class Candidates(NamedTuple):
@@ -70,7 +70,7 @@ def classify(candidates: Candidates, classifier: Classifier) -> np.ndarray:
     if len(promising):
         chosen = np.bincount(promising, minlength=documents[-1] + 1)[documents] > 0
         own = logits[chosen]
-        features = document_features(lines, rows[chosen], own[:, HEADING], features[chosen])
+        features = document_features(lines, rows.compress(chosen), own[:, HEADING], features[chosen])
         # The second network corrects the first.
         logits[chosen] = own + logits_of(classifier.by_document, features)
     return logits
@@ -79,11 +79,14 @@ def classify(candidates: Candidates, classifier: Classifier) -> np.ndarray:
 def detect_headings(texts: Strings, documents: np.ndarray) -> Detection | None:
     """The headings of the given documents, if any has one."""
     candidates = candidates_in(texts, documents)
+    if not len(candidates.rows):
+        return None
     logits = classify(candidates, shipped_classifier())
     is_heading = logits[:, HEADING] > 0
     if not is_heading.any():
         return None
-    lines, headings, logits = candidates.lines, candidates.rows[is_heading], logits[is_heading]
+    lines, headings = candidates.lines, candidates.rows.compress(is_heading)
+    logits = logits[is_heading]
     is_stacked = np.append(False, headings["after"][:-1] == headings["first"][1:])
     is_title = (lines["blanks"][headings["first"]] == EDGE) & (logits[:, DOCUMENT_TITLE] > 0)
     levels = _levels(headings, is_stacked, is_title, logits[:, TOP_LEVEL] > 0)
@@ -125,7 +128,7 @@ def _blocks(
     top_logits: np.ndarray,
 ) -> Detection:
     """Up to three blocks a heading: the prose that opens its document, itself, and its prose."""
-    documents, after = headings["document"], lines[headings["after"]]
+    documents, after = headings["document"], lines.take(headings["after"])
     is_first = np.append(True, documents[1:] != documents[:-1])
     opens_text = lines["blanks"][headings["first"]] == EDGE
     has_text = (after["length"] > 0) & np.append(

@@ -71,7 +71,7 @@ def _scaled(sizes: np.ndarray) -> np.ndarray:
 
 def _groups(lines: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """Six rows of group numbers. Candidates of different documents share no group."""
-    line, after = lines[candidates["first"]], lines[candidates["after"]]
+    line, after = lines.take(candidates["first"]), lines.take(candidates["after"])
     look = combined(
         candidates["series"],
         candidates["depth"] + 8 * candidates["is_capitals"] + 16 * candidates["mark"],
