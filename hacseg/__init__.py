@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hacseg.structure.titler import SectionToTitle, TitlerError
     from hacseg.text.idf import Idf
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Chunk",
     "HacsegError",

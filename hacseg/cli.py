@@ -145,7 +145,17 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(command=lambda arguments, *_, run=run: run(arguments), config=None)
         add_arguments(added)
 
-    scoring = (*_READING, "method", "model", "unit", "granularity", "max_levels", "tagger", "idf")
+    scoring = (
+        *_READING,
+        "method",
+        "model",
+        "unit",
+        "granularity",
+        "max_levels",
+        "tagger",
+        "idf",
+        "headings",
+    )
     evaluate = add(_evaluate, "score outlines against the authors' headings", scoring)
     evaluate.add_argument("paths", nargs="+", metavar="PATH")
     evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -180,6 +190,8 @@ def _add_settings(parser: argparse.ArgumentParser, names: Collection[str]) -> No
             options = {"action": argparse.BooleanOptionalAction}
         elif kind is tuple:
             options = {"nargs": "+", "metavar": "ITEM", "action": "extend"}
+        elif "named" in setting.metadata:
+            options = {"type": lambda text: int(text) if text.isdecimal() else text, "metavar": "N"}
         elif not options["choices"]:
             options["metavar"] = "N" if kind is not str else setting.name.split("_")[-1].upper()
         flag = "--" + setting.name.replace("_", "-")

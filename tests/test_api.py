@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -230,3 +231,16 @@ def test_a_missing_extra_names_its_libraries_for_those_without_a_clone():
 
     with pytest.raises(ImportError, match=r'install "python-docx>=1\.1"`, or .*"\.\[docx\]"'):
         import_extra("absent", "docx")
+
+
+def test_threads_give_the_same_tables():
+    texts = [path.read_text() * 30 for path in sorted(ROOT.glob("samples/corpus/*.txt"))] * 4
+    one, several = (hacseg.segment_batch(texts, threads=n, max_chars=900) for n in (1, 3))
+    assert one.documents["doc_id"].num_chunks > 2 and one == several
+
+
+def test_the_command_prints_any_script_in_an_ascii_locale(tmp_path):
+    (tmp_path / "notes.md").write_text("# Größe 大小\n\nText.", encoding="utf-8")
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "hacseg", "segment", tmp_path / "notes.md"]
+    assert "Größe 大小" in subprocess.check_output(command, env=environment).decode()

@@ -48,7 +48,7 @@ def test_headings_in_a_row_are_all_kept():
 def test_only_long_sections_are_divided_further(method):
     text = f"# Short\n\n{BEES * 3}{ICE * 3}# Long\n\n{BEES * 20}{ICE * 20}"
     settings = {"format": "markdown", "method": method}
-    for limit in (0, 1000):
+    for limit in (0, "never", 1000):
         assert len(hacseg.segment(text, subdivide_words=limit, **settings).segments) == 2
     short, long = hacseg.segment(text, subdivide_words=500, **settings).outline
     assert not short.children

@@ -29,7 +29,9 @@ def test_a_pages_snippets_run(page, tmp_path, monkeypatch):
     shell, python = (
         "".join(code for kind, code in blocks if kind == wanted) for wanted in ("sh", "python")
     )
-    if "open_output" in python or re.search("hacseg (view|search|index) out\\b", shell):
+    if page.name == "tutorial.md":
+        pass  # it makes its own run
+    elif "open_output" in python or re.search("hacseg (view|search|index) out\\b", shell):
         shell = "hacseg run --config conf/sample.toml\n" + shell
     shell = shell.replace("--input PATH", "--input samples/corpus")
     for command in (["bash", "-ec", shell], [sys.executable, "-c", python]):

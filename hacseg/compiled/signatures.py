@@ -5,6 +5,8 @@
 
 import importlib
 import json
+import subprocess
+import sys
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -25,11 +27,15 @@ def listed_kernels() -> list[tuple[Any, tuple]]:
 
 
 def observed_lines() -> list[str]:
-    """What the file should hold. The process must be fresh, and the kernels already compiled."""
+    """What the file should hold. The process must not have run a kernel yet."""
     import hacseg
     from hacseg.compiled.cache import requests
 
-    assert hacseg.segment(_SAMPLE).outline
+    # While it compiles, a kernel also requests those that it calls. So another process compiles.
+    subprocess.run(
+        [sys.executable, "-c", f"import hacseg; hacseg.segment({_SAMPLE!r})"], check=True
+    )
+    hacseg.segment(_SAMPLE)
     return [
         json.dumps([_name_of(function), list(map(_encoded, signature))], separators=(",", ":"))
         for function, signature in requests.values()

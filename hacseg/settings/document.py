@@ -18,23 +18,38 @@ ROW_FORMATS = ("parquet", "jsonl", "csv", "tsv")
 class Settings:
     """What decides a document's result."""
 
-    method: str = setting("learned", "the proximity test", choices=("learned", "paper"))
+    method: str = setting(
+        "learned", "how the proximity of neighbours is judged", choices=("learned", "paper")
+    )
     model: str | None = setting(None, "a model file from `hacseg train`")
     language: str = setting("auto", "ISO 639 code or English name, or auto to detect it")
     unit: str = setting(
-        "auto", "the tree's leaves", choices=("auto", "paragraph", "line", "sentence")
+        "auto",
+        "the smallest piece of text that is never cut",
+        choices=("auto", "paragraph", "line", "sentence"),
     )
     headings: bool = setting(True, "make the author's headings sections, marked up or not")
     subdivide_words: int = setting(
-        1200, "divide an author's section from this many words on; 0 for never", at_least=0
+        1200,
+        "divide an author's section if it has this many words, or `never`",
+        at_least=0,
+        named={"never": 0},
     )
-    titler: str | Callable | None = setting(None, "module:function that writes inferred titles")
+    titler: str | Callable | None = setting(
+        None, "your own function for inferred titles, as module:function"
+    )
     granularity: float = setting(1.0, "2 gives twice as many segments, 0.5 half as many", above=0)
     n_segments: int | None = setting(None, "cut into exactly this many segments", at_least=1)
     max_levels: int = setting(3, "the most levels of inferred sections", at_least=1, at_most=100)
-    tagger: str = setting("lexicon", "the open-class filter", choices=("lexicon", "nltk"))
-    notch_size: int = setting(1, "the paper's n", at_least=1)
-    cliff_share: float = setting(0.2, "the paper's m, as a share of the root's height", at_least=0)
+    tagger: str = setting(
+        "lexicon", "how English content words are told from others", choices=("lexicon", "nltk")
+    )
+    notch_size: int = setting(
+        1, "for the paper's method: a notch has more units than this on both sides", at_least=1
+    )
+    cliff_share: float = setting(
+        0.2, "for the paper's method: a cliff's drop, as a share of the tree's height", at_least=0
+    )
 
     max_chars: int | None = setting(None, "cut chunks of at most this many characters", at_least=1)
     max_tokens: int | None = setting(None, "cut chunks of at most this many tokens", at_least=1)
@@ -50,7 +65,9 @@ class Settings:
     )
     extensions: tuple[str, ...] = setting((), "further extensions with their formats, as log=text")
     whole_page: bool = setting(False, "keep all of a web page, not only its main content")
-    encoding: str | None = setting(None, "of files that are not Unicode or Windows-1252")
+    encoding: str | None = setting(
+        None, "the encoding of files that are not Unicode or Windows-1252"
+    )
     max_document_mb: float = setting(
         100.0, "refuse a document with more text than this", above=0, at_most=1000
     )

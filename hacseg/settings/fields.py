@@ -11,7 +11,10 @@ from hacseg.errors import SettingsError
 
 
 def setting(default: Any, help: str, **limits: Any) -> Any:
-    """A field with its help line and limits: `choices`, `at_least`, `above` or `at_most`."""
+    """A field with its help line and limits: `choices`, `at_least`, `above` or `at_most`.
+
+    `named` gives words that stand for some of its values.
+    """
     return field(default=default, metadata={"help": help, **limits})
 
 
@@ -34,6 +37,8 @@ def check_fields(settings: Any) -> None:
         value = getattr(settings, declared.name)
         if value is declared.default:
             continue
+        if isinstance(value, str):
+            value = declared.metadata.get("named", {}).get(value, value)
         if not (callable(value) and Callable in typing.get_args(declared.type)):
             value = _converted(declared.name, value, value_type(declared))
             _check_limits(declared.name, value, declared.metadata)
