@@ -139,6 +139,8 @@ def rows_to_segment(diff: Diff, rows: DataFrame, everything: bool, caches: ExitS
     The core passes over any other rejects among them.
     """
     counts, wanted = diff.counts, _READABLE if everything else "state = 'changed'"
+    if not everything and counts.changed == counts.opened_rows:  # as with a new shard
+        return rows
     if not everything:
         single = rows.join(_listed(diff, f"{wanted} and copies = 1", caches), "doc_id", "left_semi")
     elif counts.repeated:

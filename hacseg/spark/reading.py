@@ -114,7 +114,8 @@ def _read(
 
     is_read = ~F.coalesce(F.col("reason").startswith(SKIPPED), F.lit(False))
     diff = diff_keys(scan.keys.where(is_read), stored, previous, options.append, caches)
-    troubles = _troubles(scan.keys) if source.costly else {}
+    is_clean = not diff.counts.rejected_rows and all(file.format == "parquet" for file in files)
+    troubles = {} if is_clean else _troubles(scan.keys)
     others = {
         name: why[len(SKIPPED) :] for name, why in troubles.items() if why.startswith(SKIPPED)
     }

@@ -80,9 +80,10 @@ def write_run(job: Job, draft: Draft, pinned: Idf | None, stages: Stages) -> Com
     with stages.timed("segment"):
         rows = _rows_to_segment(job, read, previous, bool(redone))
         schemas = document_schemas(rows)
-        has_work = redone or read.diff.counts.changed
-        files = segment_rows(rows, segmenter, schemas, all_are_new=previous is None)
-        segmented = write_files(draft, files) if has_work else []
+        all_are_new = not previous or not (redone or read.diff.counts.superseded)
+        segmented = []
+        if redone or read.diff.counts.changed:
+            segmented = write_files(draft, segment_rows(rows, segmenter, schemas, all_are_new))
 
     with stages.timed("write"):
         carried, feed = _carry_and_compare(
@@ -163,12 +164,12 @@ def _carry_and_compare(
     schemas: dict[str, pa.Schema],
     is_redone: bool,
 ) -> tuple[Carried, list[DataFrame]]:
-    """The last run's rows that still hold, and the rows of `changes`."""
+    """The last run's rows that still hold, and the `changes` that the workers have not listed."""
     nothing = Carried([], [], Counter())
     if previous is None:
         return nothing, []
-    new = {}
-    for table, _ in KINDS.values():
+    new, is_listed = {}, any(label.table == "changes" for label, _ in segmented)
+    for table, _ in () if is_listed else KINDS.values():
         names = [file["name"] for label, file in segmented if label.table == table]
         if paths := [draft.folder.address(draft.path(f"{table}/{name}")) for name in names]:
             new[table] = (

@@ -141,14 +141,22 @@ def write_site(path, properties):
     path.write_text(f"<configuration>{''.join(items)}</configuration>")
 
 
-def _hadoop(folder, main, *arguments):
+def _wait_for_line(line, log, *daemons):
+    def has_line():
+        assert all(process.poll() is None for process in daemons), f"see the logs in {log.parent}"
+        return line in log.read_bytes()
+
+    wait_until(has_line, line)
+
+
+def _hadoop(folder, main, *artifacts):
     version = hadoop_version(SPARK_HOME)
     own = re.compile("hadoop-client|slf4j|log4j|commons-logging|jcl-over|snappy|jsr305")
     classes = [jar for jar in (SPARK_HOME / "jars").iterdir() if own.search(jar.name)]
-    classes += jars(f"org.apache.hadoop:hadoop-client-minicluster:{version}")
+    classes += jars(f"org.apache.hadoop:hadoop-client-minicluster:{version}", *artifacts)
     options = ["-Xmx512m", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dlog4j2.level=INFO"]
     path = os.pathsep.join(map(str, [folder, *classes]))
-    return ["java", *options, "-cp", path, f"org.apache.hadoop.{main}", *arguments]
+    return ["java", *options, "-cp", path, f"org.apache.hadoop.{main}"]
 
 
 @contextlib.contextmanager
@@ -168,21 +176,21 @@ def hdfs(folder):
     with daemon([*name_node, "-format"], folder / "format.log") as formatting:
         assert formatting.wait() == 0
     with (
-        daemon(name_node, folder / "namenode.log"),
-        daemon(_hadoop(folder, "hdfs.server.datanode.DataNode"), folder / "datanode.log"),
+        daemon(name_node, folder / "namenode.log") as names,
+        daemon(_hadoop(folder, "hdfs.server.datanode.DataNode"), folder / "datanode.log") as data,
     ):
         files = fs.PyFileSystem(
             fs.FSSpecHandler(fsspec.filesystem("webhdfs", host="127.0.0.1", port=web))
         )
-        wait_until(lambda: b"processReport" in (folder / "namenode.log").read_bytes(), "HDFS")
+        _wait_for_line(b"processReport", folder / "namenode.log", names, data)
         yield Store(f"{uri}/nights", files, "/nights", {})
 
 
 @contextlib.contextmanager
 def yarn(folder):
     """A resource manager and a node manager, beside the HDFS in `folder`. Gives the latter."""
-    manager = ["address", "scheduler.address", "resource-tracker.address", "admin.address"]
-    ports = [f"resourcemanager.{name}" for name in [*manager, "webapp.address"]]
+    services = ["address", "scheduler.address", "resource-tracker.address", "admin.address"]
+    ports = [f"resourcemanager.{name}" for name in [*services, "webapp.address"]]
     ports += [f"nodemanager.{name}" for name in ("address", "localizer.address", "webapp.address")]
     site = {name: f"127.0.0.1:{free_port()}" for name in ports} | {
         "nodemanager.hostname": "127.0.0.1",
@@ -202,11 +210,13 @@ def yarn(folder):
         folder / "capacity-scheduler.xml",
         {f"yarn.scheduler.capacity.{k}": v for k, v in queues.items()},
     )
+    crypto = [f"org.bouncycastle:{name}-jdk18on:1.82" for name in ("bcprov", "bcpkix", "bcutil")]
+    resource_manager = _hadoop(folder, "yarn.server.resourcemanager.ResourceManager", *crypto)
     with (
-        daemon(_hadoop(folder, "yarn.server.resourcemanager.ResourceManager"), folder / "rm.log"),
+        daemon(resource_manager, folder / "rm.log") as manager,
         daemon(_hadoop(folder, "yarn.server.nodemanager.NodeManager"), folder / "nm.log") as node,
     ):
-        wait_until(lambda: b"Registered with Resource" in (folder / "nm.log").read_bytes(), "YARN")
+        _wait_for_line(b"Registered with ResourceManager", folder / "nm.log", manager, node)
         yield node
 
 
