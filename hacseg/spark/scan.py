@@ -130,7 +130,7 @@ def _json(column: Column) -> Column:
 
 
 def _scanned(rows: DataFrame, settings: Settings, counts_words: bool) -> DataFrame:
-    # A titler may be a function that cannot be pickled, and is not needed yet.
+    # A titler may hold a large model, and is not needed yet.
     work = partial(
         _scan_batches, settings=replace(settings, titler=None), counts_words=counts_words
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import DataFrame
 
 from hacseg.pipeline.schemas import output_schemas
@@ -35,7 +36,7 @@ def segment_rows(
 ) -> DataFrame:
     """The files of the tables in `schemas`, and with `all_are_new` those of `changes` too."""
     schemas = schemas | ({"changes": CHANGES_SCHEMA} if all_are_new else {})
-    work = partial(_segment_batches, pickled=pickle.dumps(segmenter), schemas=schemas)
+    work = partial(_segment_batches, pickled=cloudpickle.dumps(segmenter), schemas=schemas)
     return map_batches(rows, work, FILES_SCHEMA)
 
 

@@ -27,7 +27,12 @@ def story(spark, tmp_path_factory):
     good = [row | {"title": row["id"].upper(), "seen": seen} for row in nights.corpus(60)]
     good += [{"id": "one", "text": "One paragraph."}, {"id": "stop", "text": "of the\n\nand a"}]
     bad = [{"id": "empty", "text": ""}, {"id": "blank", "text": " \n"}, {"id": "null"}]
-    bad += [{"text": "No id."}, {"id": "twice", "text": "This."}, {"id": "twice", "text": "That."}]
+    bad += [
+        {"id": "x" * 1_000_000, "text": "A long id."},
+        {"text": "No id."},
+        {"id": "twice", "text": "This."},
+        {"id": "twice", "text": "That."},
+    ]
     nights.write_parquet(input, [*good, *bad, good[0]], files=16)
     first = nights.run(input, out, **METADATA)
 
@@ -64,14 +69,14 @@ def test_every_input_is_a_document_a_reject_or_a_repeat(story):
     output = story.outputs[0]
     rejects = output.table("rejects").to_pylist()
     assert Counter(row["doc_id"] for row in rejects) == Counter(
-        ["empty", "blank", "null", None, "twice", "twice"]
+        ["empty", "blank", "null", "x" * 4096, None, "twice", "twice"]
     )
     assert {row["reason"] for row in rejects if row["doc_id"] == "twice"} == {CONFLICT}
     counts = output.commit["counts"]
     assert [counts[name] for name in ("input", "documents", "rejects", "duplicates")] == [
-        69,
+        70,
         62,
-        6,
+        7,
         1,
     ]
 

@@ -184,6 +184,34 @@ def test_metadata_keeps_its_names_and_documents_their_properties(tmp_path):
     assert nights.rows_of(rebuilt.table("documents")) == nights.rows_of(first.table("documents"))
 
 
+_TITLER = """
+def shout(sections):
+    with open(__file__ + ".log", "a") as log:
+        log.writelines(section.doc_id + "\\n" for section in sections)
+    if any("Poison" in section.text for section in sections):
+        raise RuntimeError("out of credit")
+    return [section.title.upper() for section in sections]
+"""
+
+
+def test_a_titler_sees_only_changed_documents_and_can_fail_the_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "nightly_titler.py").write_text(_TITLER)
+    rows, log = nights.corpus(8), tmp_path / "nightly_titler.py.log"
+
+    def night(addition):
+        rows[0]["text"] += addition
+        log.write_text("")
+        input = nights.write_parquet(tmp_path / "in", rows)
+        return nights.run(input, tmp_path / "out", titler="nightly_titler:shout")
+
+    assert all(map(str.isupper, night("").table("segments")["title"].to_pylist()))
+    night(" More.")
+    assert set(log.read_text().split()) == {"doc0"}
+    with pytest.raises(hacseg.HacsegError, match=r"^the job failed: the titler .*out of credit$"):
+        night(" Poison.")
+
+
 def test_the_night_after_format_1_has_a_right_change_feed(tmp_path):
     out = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "out")
     old = hacseg.open_output(out)
