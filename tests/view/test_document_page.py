@@ -90,8 +90,10 @@ def test_every_link_into_a_long_document_lands_on_its_section(page, show, book, 
     assert page.locator("nav a").count() == len(book.outline)  # a long outline starts folded
     file, edge = page.url, 4 if screen is DESKTOP else 96
     for number, section in enumerate(random.Random(1).sample(book.sections[1:-9], 12)):
-        if number % 4 == 0:
+        if number < 2:
             page.goto("about:blank")
+        else:  # Chromium's scroll anchoring hides most shifts, and not every browser has it
+            page.evaluate("document.documentElement.style.overflowAnchor = 'none'")
         page.goto(f"{file}#at={section.start_char}&level={section.level}")
         assert top_of(page, ".opening:focus") == pytest.approx(edge, abs=2)
         assert selected(page) == units_of(book, section)
