@@ -26,7 +26,7 @@ def only_section(text, **settings):
         ("The GPLv3 is strict. Under the GPLv3, it stays so, as the GPLv3 says.", "en", "GPLv3"),
         ("In Sri Lanka it is wet. Sri Lanka is green, and Sri Lanka is hot.", "en", "Sri Lanka"),
         (
-            "The solar eclipse was long. A solar\neclipse is rare, as each solar eclipse is.",
+            "The solar eclipse was long. A solar\r\n  eclipse is rare, as each solar eclipse is.",
             "en",
             "Solar eclipse",
         ),

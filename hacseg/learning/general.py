@@ -14,6 +14,7 @@ from collections import Counter
 from functools import cache
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import msgpack
 import numpy as np
@@ -132,7 +133,7 @@ def _shares(language: str) -> Counter[str]:
         listed = listed | {_in_traditional(word): share for word, share in listed.items()}
     texts = strings_of(text_array(list(listed)))
     words = find_words(texts)
-    shares: Counter[str] = Counter()
+    shares: Any = Counter()
     for word, share in zip(
         spellings_at(texts, words, np.arange(len(words.starts))),
         np.repeat(list(listed.values()), np.diff(words.offsets)).tolist(),

@@ -7,6 +7,7 @@ import numpy as np
 
 from hacseg.compiled import in_place
 from hacseg.text.analysis import Analysis
+from hacseg.text.characters import skip_space
 from hacseg.text.document import BlockKind
 from hacseg.text.tags import CLASSES, CLOSED, NAME, UNKNOWN
 
@@ -21,7 +22,7 @@ _MARKUP = re.compile(
     rb"|\{(?:[{%<#.:][^{}\n]{0,200}|[a-z]{1,20})\}"  # a template's tag, or a note such as {laugh}
 )
 _TAG, _SLASH, _LINK, _BRACE = b"</]{"
-_BLANK, _NEW_LINE, _HYPHEN, _APOSTROPHE, _S, _PERIOD = b" \n-'s."
+_BLANK, _TAB, _HYPHEN, _APOSTROPHE, _S, _PERIOD = b" \t-'s."
 _THREE_BYTES = 0xE0  # such letters belong to scripts that set no space beside a number
 _CURLY_APOSTROPHE_END = "’".encode()[-1]
 
@@ -71,7 +72,7 @@ def read_wording(analysis: Analysis) -> Wording:
 
 
 def without_markup(text: bytes) -> bytes:
-    return _MARKUP.sub(b" ", re.sub(rb"\w+://\S*", b" ", text))
+    return _MARKUP.sub(b" ", re.sub(rb"\w{1,20}://\S*", b" ", text))
 
 
 def _markup_spans(analysis: Analysis) -> list[tuple[int, int]]:
@@ -140,14 +141,12 @@ def _classify(
                     joint = np.uint8(GLUE if data[following] == _S else STOP)
                 elif is_apostrophe or (gap == 1 and after == _BLANK):
                     joint = np.uint8(SPACE)
-                elif (
-                    gap <= 2
-                    and max(after, data[following - np.uint64(1)]) <= 13
-                    and (gap == 1 or after == 13)
-                ):
-                    # A line break within a sentence; a list's next item has a capital.
+                elif after <= _BLANK and after != _TAB:
+                    # A sentence may go on after a line break. A list's next item has a capital.
+                    reached, breaks, _ = skip_space(data, np.int64(end), np.int64(following))
                     is_item = capitalized[word_spellings[word + np.uint64(1)]]
-                    joint = np.uint8(STOP if is_item else SPACE)
+                    if reached - np.int64(end) == gap and breaks == 1 and not is_item:
+                        joint = np.uint8(SPACE)
                 is_unfit = _UNFIT_BEFORE[after] or (after == _PERIOD and gap == 1 and not is_last)
             start = np.uint64(starts[word])
             is_first = start == documents[document]

@@ -10,6 +10,7 @@ import argparse
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -67,11 +68,12 @@ def main() -> None:
     parser.add_argument("language")
     parser.add_argument("files", nargs="+", type=Path, help="one for each genre, or NAME_0, NAME_1")
     arguments = parser.parse_args()
-    genres = defaultdict(list)
+    genres: dict[str, list[Labelled]] = defaultdict(list)
     for file in arguments.files:
         genres[re.sub(r"(_\d+)?\..*", "", file.name)] += read_json_lines(file, arguments.language)
     target = Path(title_model.__file__).parents[1] / "data" / f"titles_{arguments.language}.npz"
-    np.savez_compressed(target, **train_titles(list(genres.values()), arguments.language))
+    arrays: Any = train_titles(list(genres.values()), arguments.language)
+    np.savez_compressed(target, **arrays)
 
 
 if __name__ == "__main__":
