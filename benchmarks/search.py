@@ -51,10 +51,10 @@ def report_indexing(path, index_dir):
         )
 
 
-def common_words(out, ids, least, most):
-    """Words that between these shares of a sample of the documents hold."""
-    counts = Counter(word for one in ids for word in set(out.document(one).text.lower().split()))
-    return sorted(w for w, n in counts.items() if least <= n / len(ids) <= most and w.isalpha())
+def words_in_share(texts, share):
+    """The twenty words that come closest to being in this share of the texts."""
+    counts = Counter(word for text in texts for word in set(text.lower().split()) if word.isalpha())
+    return sorted(counts, key=lambda word: (abs(counts[word] - share * len(texts)), word))[:20]
 
 
 def report_times(name, work, inputs):
@@ -71,7 +71,8 @@ def report_searches(path, index_dir, questions, count):
     out, chance = hacseg.open_output(path, index_dir=index_dir), random.Random(0)
     ids = out.table("documents", ["doc_id"])["doc_id"].to_pylist()
     ids = chance.sample(ids, min(len(ids), 50))
-    tenth, most = common_words(out, ids, 0.08, 0.12), common_words(out, ids, 0.8, 1)
+    texts = [out.document(doc_id).text for doc_id in ids]
+    tenth, most = words_in_share(texts, 0.1), words_in_share(texts, 1)
     questions, half = chance.sample(questions, count), [("doc_id", ">", sorted(ids)[len(ids) // 2])]
     out.search("the first search opens the index")
     report_times("a question", out.search, questions)

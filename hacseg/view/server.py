@@ -1,6 +1,7 @@
 """`hacseg serve`: a read-only web server over an output's newest run."""
 
 import ipaddress
+import logging
 import socket
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,7 @@ def serve(output: SearchableOutput, host: str, port: int, hosts: Sequence[str]) 
     app = create_app(output, [name, *hosts])
     app.extensions[FOLLOWER].snapshot()
     print(f"Serving run {output.run} at http://{name}:{port}/ (Ctrl-C stops it)", flush=True)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short wait
     waitress.serve(app, sockets=[listener], ident="hacseg", max_request_body_size=0)
 
 
