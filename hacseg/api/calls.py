@@ -14,10 +14,10 @@ from hacseg.settings import Settings
 from hacseg.text.batches import conformed
 from hacseg.text.buffers import strings_of, text_array
 from hacseg.text.detection import detect_languages
-from hacseg.text.languages import AUTO, language_code
 from hacseg.text.document import Document
 from hacseg.text.idf import Idf
 from hacseg.text.inputs import as_document, batch_of, input_batches
+from hacseg.text.languages import AUTO, language_code
 
 
 def segment(

@@ -75,7 +75,7 @@ def is_inferred(section: Section) -> bool:
 
 
 def section_numbers(sections: list[Section]) -> list[str]:
-    """1, 1.1, 1.2, 2 and so on, for sections in reading order, unless their author numbered them."""
+    """1, 1.1, 1.2, 2 and so on, for sections in reading order, unless the author numbered them."""
     written = [section.title for section in sections if section.origin == "author"]
     if 2 * sum(bool(_NUMBERED.match(title)) for title in written) > len(written):
         return [""] * len(sections)

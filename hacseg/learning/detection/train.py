@@ -36,7 +36,8 @@ from hacseg.structure.detection.detector import Candidates, candidates_in, class
 from hacseg.structure.detection.outline_features import outline_features
 from hacseg.text.buffers import strings_of, text_array
 
-_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 9
+_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 4
+_DROPPED_LAYOUT, _DROPPED_WORDS, _FOREIGN = 0.08, 0.35, 0.15  # shares, against memorizing
 # How many texts each collection gives, by how its name starts. Other collections are manuals.
 _TEXTS = {
     **{"wikipedia_en": 1300, "wikipedia_de": 1500, "peps": 1800, "pmc": 1500},
@@ -53,13 +54,16 @@ class Rows(NamedTuple):
     headings: int  # with those that are no candidate
 
 
-def synthetic_examples(files: list[Path], verses: list[str], seed: int) -> Iterator[Example]:
-    chance = random.Random(seed)
+def synthetic_examples(files: list[Path], verses: list[str], half: int) -> Iterator[Example]:
+    """From the even or the odd documents of each file."""
+    chance = random.Random(half)
     for file in files:
         documents = list(read_json_lines(file, "de" if "_de" in file.name else "en"))
         titles = [h.title for document in documents for h in document.headings if h.title]
         distractors = Distractors(chance, titles, verses)
-        for document in chance.choices(documents, k=_texts_of(file) or _TEXTS_OF_A_MANUAL):
+        for document in chance.choices(
+            documents[half::2] or documents, k=(_texts_of(file) or _TEXTS_OF_A_MANUAL) // 2
+        ):
             is_headed = not file.name.startswith("meetings") and chance.random() < 0.85
             pieces = _pieces(document, *_stretch(document, is_headed, chance), is_headed)
             is_extracted = chance.random() < 0.3  # bare, unwrapped lines, as extractors give them
@@ -71,7 +75,7 @@ def synthetic_examples(files: list[Path], verses: list[str], seed: int) -> Itera
                 pieces = distractors.mixed_in(pieces)
             example = written_out(pieces, Layout(chance, document.language, is_extracted), chance)
             yield distractors.paginated(example) if chance.random() < 0.06 else example
-    for _ in range(300):
+    for _ in range(150):
         yield Example("\n\n".join(chance.choices(verses, k=chance.randint(1, 30))), {})
 
 
@@ -135,16 +139,17 @@ def fit(features: np.ndarray, rows: int, targets: np.ndarray, given: np.ndarray)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, 6e-3, total_steps=steps, pct_start=0.1
     )
+    is_word = (torch.arange(features.shape[1]) >= line_features.LAYOUT) & (
+        rows == line_features.ROWS
+    )
+    kept = 1 - torch.where(is_word, _DROPPED_WORDS, _DROPPED_LAYOUT)
     for _ in range(steps):
         chosen = torch.randint(len(features), (_BATCH,)).numpy()
         batch, wanted = torch.from_numpy(features[chosen]).long(), torch.from_numpy(targets[chosen])
         # Words of other languages land on arbitrary rows, so training meets such words too.
-        is_foreign = (torch.rand(_BATCH, 1) < 0.2) | (torch.rand(batch.shape) < 0.05)
-        is_word = (batch >= line_features.ROWS - line_features.WORD_ROWS) & (
-            rows == line_features.ROWS
-        )
         arbitrary = rows - 1 - torch.randint(line_features.WORD_ROWS, batch.shape)
-        sums = embeddings(torch.where(is_foreign & is_word, arbitrary, batch))
+        batch = torch.where((torch.rand(_BATCH, 1) < _FOREIGN) & is_word, arbitrary, batch)
+        sums = embeddings(batch, per_sample_weights=(torch.rand(batch.shape) < kept) / kept)
         logits = output(hidden(functional.dropout(sums.relu(), 0.1)).relu()) + torch.from_numpy(
             given[chosen]
         )
@@ -179,20 +184,24 @@ def nesting_network(files: list[Path]) -> Network:
     return fit_nesting(np.concatenate(features), np.concatenate(targets))
 
 
-def train(batches: list[Rows], by_outline: Network) -> Classifier:
+def fit_by_line(batches: list[Rows]) -> Network:
     targets = np.concatenate([batch.targets for batch in batches])
     features = np.concatenate([batch.candidates.features for batch in batches])
-    by_line = fit(features, line_features.ROWS, targets, np.zeros_like(targets))
-    logits = [logits_of(by_line, batch.candidates.features) for batch in batches]
-    features = np.concatenate(
-        [
-            document_features.document_features(lines, rows, own[:, HEADING], layout)
-            for ((lines, rows, layout), *_), own in zip(batches, logits, strict=True)
-        ]
-    )
-    return Classifier(
-        by_line, fit(features, document_features.ROWS, targets, np.concatenate(logits)), by_outline
-    )
+    return fit(features, line_features.ROWS, targets, np.zeros_like(targets))
+
+
+def fit_by_document(halves: list[list[Rows]]) -> Network:
+    """It must correct errors on new text, so each half is scored by the other's network."""
+    features, targets, logits = [], [], []
+    for half, other in (halves, halves[::-1]):
+        by_line = fit_by_line(other)
+        for (lines, rows, layout), wanted, _ in half:
+            logits.append(logits_of(by_line, layout))
+            own = logits[-1][:, HEADING]
+            features.append(document_features.document_features(lines, rows, own, layout))
+            targets.append(wanted)
+    joined = np.concatenate
+    return fit(joined(features), document_features.ROWS, joined(targets), joined(logits))
 
 
 def f1_of(classifier: Classifier, batches: Iterable[Rows]) -> float:
@@ -213,14 +222,18 @@ def main() -> None:
     chance, packages = random.Random(0), arguments.packages
     files = sorted(file for folder in arguments.labelled for file in folder.glob("*.jsonl.gz"))
     verses = [v for name in real_texts.VERSES for v in real_texts.verses_in(fetch(name, packages))]
-    batches = list(rows_of(synthetic_examples(files, verses, 0)))
+    real = []
     for name in real_texts.TWINNED:
         examples = list(real_texts.twinned_examples(fetch(name, packages)))
-        batches += rows_of(chance.sample(examples, min(len(examples), 100)))
+        real += chance.sample(examples, min(len(examples), 100))
     for name, (_, pattern) in real_texts.UNDERLINED.items():
-        batches += rows_of(real_texts.underlined_examples(fetch(name, packages), pattern, chance))
-    print(f"Training on {sum(batch.headings for batch in batches):,} headings")
-    classifier = train(batches, nesting_network(files))
+        real += real_texts.underlined_examples(fetch(name, packages), pattern, chance)
+    halves = [
+        [*rows_of(synthetic_examples(files, verses, half)), *rows_of(real[half::2])]
+        for half in (0, 1)
+    ]
+    by_line = fit_by_line(halves[0] + halves[1])
+    classifier = Classifier(by_line, fit_by_document(halves), nesting_network(files))
     arguments.output.write_bytes(classifier.to_bytes())
     for name in real_texts.TWINNED_FOR_TESTING:
         examples = list(real_texts.twinned_examples(fetch(name, packages)))

@@ -70,7 +70,8 @@ def classify(candidates: Candidates, classifier: Classifier) -> np.ndarray:
     if len(promising):
         chosen = np.bincount(promising, minlength=documents[-1] + 1)[documents] > 0
         own = logits[chosen]
-        features = document_features(lines, rows.compress(chosen), own[:, HEADING], features[chosen])
+        rows, layout = rows.compress(chosen), features[chosen]
+        features = document_features(lines, rows, own[:, HEADING], layout)
         # The second network corrects the first.
         logits[chosen] = own + logits_of(classifier.by_document, features)
     return logits
