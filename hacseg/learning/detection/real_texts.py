@@ -65,6 +65,10 @@ def underlined_examples(package: Path, pattern: str, chance: random.Random) -> I
         levels: dict[int, int] = {}
         parts, styles, position, size = [], [], 0, 0
         for match in _UNDERLINED.finditer(data):
+            rule = match[0].split()[-1]
+            is_listing = match[2] == b"-" and pattern == "*.txt"  # AsciiDoc sets code between rules
+            if is_listing or len(rule) < len(match[3].decode()) - 2:
+                continue
             style = bool(match[1]), match[4]
             styles += [style] * (style not in styles)
             parts += [data[position : match.start()], match[0] if keeps_rules else match[3] + b"\n"]

@@ -32,11 +32,11 @@ from hacseg.structure.detection.classifier import (
     Network,
     logits_of,
 )
-from hacseg.structure.detection.detector import Candidates, candidates_in, classify
+from hacseg.structure.detection.detector import THRESHOLD, Candidates, candidates_in, classify
 from hacseg.structure.detection.outline_features import outline_features
 from hacseg.text.buffers import strings_of, text_array
 
-_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 4
+_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 5
 _DROPPED_LAYOUT, _DROPPED_WORDS, _FOREIGN = 0.08, 0.35, 0.15  # shares, against memorizing
 # How many texts each collection gives, by how its name starts. Other collections are manuals.
 _TEXTS = {
@@ -207,7 +207,7 @@ def fit_by_document(halves: list[list[Rows]]) -> Network:
 def f1_of(classifier: Classifier, batches: Iterable[Rows]) -> float:
     right = claimed = wanted = 0
     for candidates, targets, headings in batches:
-        found = classify(candidates, classifier)[:, HEADING] > 0
+        found = classify(candidates, classifier)[:, HEADING] > THRESHOLD
         right, claimed = right + targets[found, HEADING].sum(), claimed + found.sum()
         wanted += headings
     return 2 * right / (claimed + wanted)

@@ -25,6 +25,7 @@ from hacseg.text.buffers import Strings, gather, number_array, string_array
 from hacseg.text.document import BLOCK_TYPE, UNSPACED_PROSE, BlockKind
 from hacseg.text.units import character_spans
 
+THRESHOLD = -0.4  # F1 is best where a heading needs a little less than even odds
 _HOPELESS = -3.0  # a logit; with no line above it, a text is spared the second network
 
 
@@ -83,7 +84,7 @@ def detect_headings(texts: Strings, documents: np.ndarray) -> Detection | None:
     if not len(candidates.rows):
         return None
     logits = classify(candidates, shipped_classifier())
-    is_heading = logits[:, HEADING] > 0
+    is_heading = logits[:, HEADING] > THRESHOLD
     if not is_heading.any():
         return None
     lines, headings = candidates.lines, candidates.rows.compress(is_heading)
