@@ -20,6 +20,7 @@ from hacseg.learning.scoring import Found, score
 from hacseg.text.tags import lexicon_tags
 
 SETS = ("wikipedia_en", "peps", "pmc", "openstax", "wikipedia_de")
+FURTHER_SETS = ("talks", "terms", "workplace", "meetings")
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _vectors = {}
 
@@ -139,14 +140,15 @@ def main():
     add_data_argument(parser)
     parser.add_argument("--peers", type=int, default=20, help="documents of each set for the peers")
     arguments = parser.parse_args()
-    paths = [str(arguments.data / "dev" / f"{name}.jsonl.gz") for name in SETS]
-    whole = list(read_collections(paths, Settings()).values())
-    print_row("method", SETS)
-    print_row("---", itertools.repeat("---", len(SETS)))
-    print_methods(whole, "", Settings())
-    print_methods(
-        whole, ", sentence units", Settings(unit="sentence"), ["learned", "no boundaries"]
-    )
+    for names in (FURTHER_SETS, SETS):
+        paths = [str(arguments.data / "dev" / f"{name}.jsonl.gz") for name in names]
+        whole = list(read_collections(paths, Settings()).values())
+        print()
+        print_row("method", names)
+        print_row("---", itertools.repeat("---", len(names)))
+        print_methods(whole, "", Settings())
+        sentences = Settings(unit="sentence")
+        print_methods(whole, ", sentence units", sentences, ["learned", "no boundaries"])
     if not arguments.peers:
         return
     firsts, suffix = (

@@ -33,11 +33,15 @@ def dev_set(data, name):
 @pytest.mark.parametrize(
     ("name", "in_sentences", "pk", "top_f1", "all_f1"),
     [
-        ("wikipedia_en", False, 0.25, 0.58, 0.66),
-        ("peps", False, 0.27, 0.53, 0.66),
+        ("wikipedia_en", False, 0.25, 0.59, 0.67),
+        ("peps", False, 0.27, 0.54, 0.67),
         ("pmc", False, 0.18, 0.58, 0.64),
-        ("openstax", False, 0.28, 0.46, 0.60),
-        ("wikipedia_de", False, 0.26, 0.55, 0.65),
+        ("openstax", False, 0.28, 0.47, 0.61),
+        ("wikipedia_de", False, 0.26, 0.56, 0.66),
+        ("talks", False, 0.32, 0.57, 0.59),
+        ("terms", False, 0.32, 0.59, 0.70),
+        ("workplace", False, 0.35, 0.50, 0.67),
+        ("meetings", False, 0.38, 0.13, 0.16),
         ("wikipedia_en", True, 0.26, 0.52, 0.60),
     ],
 )
@@ -103,6 +107,13 @@ def test_one_cut_stands_for_a_cluster_of_doubtful_gaps():
     probabilities = np.full(30, 0.001)
     probabilities[14:17] = [0.24, 0.25, 0.23]
     assert cuts(probabilities) == [15]
+
+
+def test_a_lone_peak_is_cut_where_the_model_is_unsure_of_every_gap():
+    probabilities = np.full(300, 0.01)
+    probabilities[150] = 0.2
+    assert cuts(probabilities, 5, pk_weight=0.0) == [150]
+    assert cuts(probabilities, 5, pk_weight=0.0, adaptation=0.0) == []
 
 
 def test_no_segment_is_longer_than_the_limit():

@@ -1,4 +1,4 @@
-"""The recipe of the shipped model: two teachers, distilled into one model with the earlier one.
+"""The recipe of the shipped model: the earlier model and a retrained one, distilled into one.
 
 python -m hacseg.learning.shipped START.npz TRAIN DEBIAN WORK
 
@@ -15,31 +15,31 @@ from pathlib import Path
 from hacseg.learning.corpora import read_collections
 from hacseg.learning.labelled import Collections, Name
 from hacseg.learning.sampler import collection_shares
-from hacseg.learning.train import Recipe, train
+from hacseg.learning.train import Recipe, interpolated, train
 from hacseg.learning.translations import with_translations
 from hacseg.settings import Settings
 from hacseg.structure.learned.decoding import Decoding
 from hacseg.structure.learned.model import Model, load_model
 
 DEBIAN = "debian"
-# For each set: its share of the documents drawn for the generalist, the specialist and the
-# student, and then the weights of its teachers: the earlier model, the generalist, the specialist.
+# For each set: its share of the documents drawn for the teacher and for the student, and then the
+# weights with which the student learns from the earlier model and from the teacher. The teacher
+# is still far from fitting the meetings, so the student learns those from their labels.
 # fmt: off
 MIXTURE = {
-    "wikipedia_en": ((0.34, 0.06, 0.30), (0.65, 0.35, 0)),
-    "wikipedia_de": ((0.09, 0.00, 0.10), (0.65, 0.35, 0)),
-    "peps":         ((0.05, 0.07, 0.07), (0.65, 0.35, 0)),
-    "pmc":          ((0.04, 0.00, 0.05), (0.65, 0.35, 0)),
-    DEBIAN:         ((0.19, 0.05, 0.16), (0.4, 0.6, 0)),
-    "talks":        ((0.09, 0.27, 0.10), (0, 0.5, 0.5)),
-    "terms":        ((0.09, 0.20, 0.10), (0, 0.5, 0.5)),
-    "workplace":    ((0.07, 0.15, 0.08), (0, 0.5, 0.5)),
-    "meetings":     ((0.04, 0.20, 0.04), (0, 0.3, 0.7)),
+    "wikipedia_en": ((0.34, 0.29), (0.7, 0.3)),
+    "wikipedia_de": ((0.09, 0.09), (0.6, 0.4)),
+    "peps":         ((0.05, 0.09), (0.75, 0.25)),
+    "pmc":          ((0.04, 0.06), (0.75, 0.25)),
+    DEBIAN:         ((0.19, 0.14), (0.4, 0.6)),
+    "talks":        ((0.09, 0.11), (0, 1)),
+    "terms":        ((0.09, 0.08), (0, 1)),
+    "workplace":    ((0.07, 0.09), (0, 1)),
+    "meetings":     ((0.04, 0.05), None),
 }
 # fmt: on
-GENERALIST = Recipe(steps=5000, seed=0, learning_rate=1.2e-3, cue_rate=3e-3)
-SPECIALIST = Recipe(steps=3000, seed=1, learning_rate=1.2e-3, cue_rate=6e-3)
-STUDENT = Recipe(steps=9000, seed=2, learning_rate=1.5e-3, cue_rate=3e-3)
+TEACHER = Recipe(steps=5000, seed=0, learning_rate=1.2e-3, cue_rate=3e-3)
+STUDENT = Recipe(steps=4000, seed=2, learning_rate=8e-4, cue_rate=3e-3)
 
 
 def build(start: Model, collections: Collections, work: Path) -> Model:
@@ -51,19 +51,15 @@ def build(start: Model, collections: Collections, work: Path) -> Model:
 
     earlier = stage("translated", lambda: with_translations(start))
     first = replace(earlier, reads_speakers=True)
-    generalist = stage(
-        "generalist", lambda: train(collections, _shares(collections, 0), first, GENERALIST)
-    )
-    specialist = stage(
-        "specialist", lambda: train(collections, _shares(collections, 1), generalist, SPECIALIST)
-    )
+    teacher = stage("teacher", lambda: train(collections, _shares(collections, 0), first, TEACHER))
     teachers = {
-        name: list(zip((earlier, generalist, specialist), MIXTURE[_set_of(name)][1], strict=True))
+        name: list(zip((earlier, teacher), weights, strict=True))
         for name in collections
+        if (weights := MIXTURE[_set_of(name)][1])
     }
+    second = interpolated(first, teacher, 0.7)
     student = stage(
-        "student",
-        lambda: train(collections, _shares(collections, 2), generalist, STUDENT, teachers),
+        "student", lambda: train(collections, _shares(collections, 1), second, STUDENT, teachers)
     )
     return stage("model", lambda: replace(student, decoding=Decoding()))
 

@@ -37,6 +37,10 @@ _FEWEST_DOCUMENTS = 5
 _MOST_HELD_OUT = 200
 _CUE_WORDS = 1500  # rarer words would only be memorized
 _LEARNING_RATE, _ADAPTING_RATE, _DISTILLING_RATE, _WEIGHT_DECAY = 4e-3, 5e-4, 2.5e-3, 0.1
+_FORGETTING = (
+    "\nIts weights are averaged with those it started from, which limits what it forgets. It is "
+    "still likely to be worse on other kinds of text: check those with `hacseg evaluate --model`."
+)
 
 
 class Recipe(NamedTuple):
@@ -44,8 +48,8 @@ class Recipe(NamedTuple):
     steps: int | None = None  # by default, as many as suit the amount of text
     seed: int = 0
     teachers: Sequence[str] = ()  # models to imitate, in place of the headings
-    learning_rate: float | None = None
-    cue_rate: float = 8e-3
+    learning_rate: float | None = None  # by default, one that suits the kind of training
+    cue_rate: float = 8e-3  # the learning rate of the word vectors
 
 
 def train_command(paths: list[str], target: str, settings: Settings, recipe: Recipe) -> str:
@@ -57,6 +61,9 @@ def train_command(paths: list[str], target: str, settings: Settings, recipe: Rec
     teachers = [(load_model(path), 1.0) for path in recipe.teachers]
     by_collection = dict.fromkeys(training, teachers) if teachers else None
     model = train(training, collection_shares(training), start, recipe, by_collection)
+    is_adapted = start is not None and not teachers
+    if start and is_adapted:
+        model = interpolated(start, model, 0.5)
     replace_file(Path(target), model.to_bytes())
     shipped, new = (
         score(
@@ -65,13 +72,29 @@ def train_command(paths: list[str], target: str, settings: Settings, recipe: Rec
         )
         for model in (None, target)
     )
-    verdict = "beats" if _merit(new) > _merit(shipped) else "does not beat"
+    verdict = "beats" if _mean_f1(new) > _mean_f1(shipped) else "does not beat"
     return (
         f"Trained on {sum(map(len, training.values())):,} documents, and wrote {target}\n"
-        f"{scores_table({'new': new, 'shipped': shipped})}\n\n"
+        f"\n{scores_table({'new': new, 'shipped': shipped})}\n\n"
         f"On the {len(held_out):,} documents held out, the new model {verdict} the shipped one: "
-        f"mean F1 {_merit(new):.3f} against {_merit(shipped):.3f}."
+        f"mean F1 {_mean_f1(new):.3f} against {_mean_f1(shipped):.3f}."
+        + (_FORGETTING if is_adapted else "")
     )
+
+
+def interpolated(start: Model, trained: Model, share: float) -> Model:
+    """A weighted mean of the weights. It keeps most of the gain, and undoes most of the loss.
+
+    Rows that training added have no earlier value, and stay as they are.
+    """
+    vectors = trained.vectors.copy()
+    old = slice(len(start.vectors))
+    vectors[old] = np.rint(share * vectors[old] + (1 - share) * start.vectors)
+    weights = (
+        share * new + (1 - share) * earlier
+        for earlier, new in zip(start.network, trained.network, strict=True)
+    )
+    return replace(trained, vectors=vectors, network=Network(*weights))
 
 
 def train(
@@ -119,7 +142,7 @@ def train(
 
 
 def _check_target(target: Path, recipe: Recipe) -> None:
-    """Before the work, rather than after it. Only a model is ever replaced."""
+    """Fail before training starts. A file is replaced only if it is a model."""
     if (recipe.steps is not None and recipe.steps < 1) or recipe.seed < 0:
         raise SettingsError("--steps must be at least 1, and --seed at least 0")
     if target.exists():
@@ -133,26 +156,29 @@ def _check_target(target: Path, recipe: Recipe) -> None:
 def _split(collections: Collections) -> tuple[Collections, list[Labelled]]:
     """A fifth is held out, up to a limit, chosen by content so that copies stay together."""
 
-    def lot(document: Labelled) -> int:
+    def checksum(document: Labelled) -> int:
         return zlib.crc32("".join(document.units).encode(errors="replace"))
 
-    lots = sorted({lot(document) for documents in collections.values() for document in documents})
-    if len(lots) < _FEWEST_DOCUMENTS:
+    checksums = sorted(
+        {checksum(document) for documents in collections.values() for document in documents}
+    )
+    if len(checksums) < _FEWEST_DOCUMENTS:
         raise InputError(
-            f"training needs {_FEWEST_DOCUMENTS} different documents with headings, not {len(lots)}"
+            f"training needs {_FEWEST_DOCUMENTS} different documents with headings, "
+            f"not {len(checksums)}"
         )
-    limit = lots[min(len(lots) // 5, _MOST_HELD_OUT)]
+    limit = checksums[min(len(checksums) // 5, _MOST_HELD_OUT)]
     kept = {
-        name: [each for each in documents if lot(each) >= limit]
+        name: [each for each in documents if checksum(each) >= limit]
         for name, documents in collections.items()
     }
     held_out = [
-        each for documents in collections.values() for each in documents if lot(each) < limit
+        each for documents in collections.values() for each in documents if checksum(each) < limit
     ]
     return {name: documents for name, documents in kept.items() if documents}, held_out
 
 
-def _merit(scores: Scores) -> float:
+def _mean_f1(scores: Scores) -> float:
     return sum(scores[scope]["f1"].value for scope in SCOPES) / len(SCOPES)
 
 

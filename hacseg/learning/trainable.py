@@ -1,4 +1,4 @@
-"""The network in PyTorch, for its gradients. A test holds it equal to the compiled one."""
+"""The network in PyTorch, for its gradients. A test checks it against the compiled one."""
 
 from dataclasses import replace
 from typing import Any

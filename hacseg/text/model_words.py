@@ -9,18 +9,15 @@ _LONGEST_ENDING = 12  # bytes
 _SHORTEST_STEM = 5  # bytes: five Latin letters, three Cyrillic ones or two Korean syllables
 
 
-class ModelWords(KeyTable):
+class ModelWords:
     """Row 0 is for unknown words. A word and its translations may share a row."""
 
     def __init__(self, keys: np.ndarray, rows: np.ndarray, strips_endings: bool) -> None:
-        super().__init__(keys)
+        self._table = KeyTable(keys)
         self._rows, self._strips_endings = np.append(rows, np.int32(0)), strips_endings
 
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        return self.rows_of_keys(keys) - 1
-
     def rows_of_keys(self, keys: np.ndarray) -> np.ndarray:
-        return self._rows[KeyTable.find(self, keys)]
+        return self._rows[self._table.find(keys)]
 
     def rows_of(self, words: Strings, keys: np.ndarray, is_english: bool) -> np.ndarray:
         """An unknown word takes the row of its longest known prefix, unless the text is English.

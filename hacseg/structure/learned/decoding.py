@@ -19,10 +19,8 @@ class Decoding(NamedTuple):
     # F1 is best where a cut needs about half the F1 that one can reach.
     any_threshold: float = 0.32
     top_threshold: float = 0.27
-    # How much Pk counts beside hits.
-    any_pk_weight: float = 0.0
-    top_pk_weight: float = 0.6
-    adaptation: float = 0.0  # from 0 to 1: how far the thresholds fall where the model is unsure
+    pk_weight: float = 0.6  # how much Pk counts beside hits, at the top level
+    adaptation: float = 0.6  # from 0 to 1: how far the thresholds fall where the model is unsure
     most_words: float = 3000.0  # a longer segment is always cut
 
 
@@ -37,8 +35,8 @@ def proposed_levels(
     is_cut, is_top = np.zeros((2, len(heading)), np.bool_)
     scratch = *np.zeros((2, len(heading))), np.empty(len(heading), np.int64)
     for values, threshold, pk_weight, chosen in (
-        (heading, decoding.any_threshold, decoding.any_pk_weight, is_cut),
-        (top, decoding.top_threshold, decoding.top_pk_weight, is_top),
+        (heading, decoding.any_threshold, 0.0, is_cut),
+        (top, decoding.top_threshold, decoding.pk_weight, is_top),
     ):
         _choose(documents, values, threshold, pk_weight, decoding.adaptation, *scratch, chosen)
     is_cut |= is_top

@@ -1,4 +1,4 @@
-"""Word vectors pooled over parts of each unit, and the cohesion of what they mean."""
+"""Word vectors pooled over parts of each unit, and the cohesion of their topics."""
 
 import numpy as np
 
@@ -112,7 +112,7 @@ def unpool(spans: np.ndarray, rows: np.ndarray, gradient: np.ndarray, sums: np.n
 
 
 def topic_products(documents: np.ndarray, pooled: np.ndarray, products: Products) -> None:
-    """Products of topic directions less the document's mean: what all units share divides none."""
+    """Dot products of topic vectors, less the document's mean, which says nothing of its parts."""
     centred = np.empty((2 * len(pooled), TOPIC_WIDTH), np.float32)  # each unit, then its opening
     context = np.empty((REACHES, TOPIC_WIDTH), np.float32)
     _topic_products(documents, pooled, centred, context, products)

@@ -1,4 +1,4 @@
-"""The network's input for each unit and the gap before it, alike in training and in use."""
+"""The network's input for each unit and the gap before it, in training and in inference."""
 
 import numpy as np
 

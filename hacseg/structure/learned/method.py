@@ -18,14 +18,6 @@ from hacseg.text.buffers import looked_up, sizes_of
 _MOST_AT_ONCE, _PASSAGE, _MARGIN = 4096, 512, 32
 
 
-def cluster_by_model(
-    analysis: Analysis, author_tiers: np.ndarray, model: Model
-) -> tuple[Merges, np.ndarray]:
-    return cluster_by_probability(
-        analysis, author_tiers, boundary_probabilities(analysis, model), model
-    )
-
-
 def cluster_by_probability(
     analysis: Analysis, author_tiers: np.ndarray, probabilities: np.ndarray, model: Model
 ) -> tuple[Merges, np.ndarray]:
@@ -56,7 +48,7 @@ def boundary_probabilities(analysis: Analysis, model: Model) -> np.ndarray:
 def _pieces(documents: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     """The edges of several whole documents or of one passage, and the first unit that it decides.
 
-    A passage's two ends look like a document's, so its neighbours decide there instead.
+    A passage's two ends look like a document's, so the passages overlap and those ends go unused.
     """
     long = np.flatnonzero(sizes_of(documents) > _PASSAGE).tolist()
     first = 0
@@ -78,6 +70,3 @@ def _predict(analysis: Analysis, model: Model) -> np.ndarray:
     pooled = pool(part_spans(analysis, model.reads_speakers), rows, model.vectors)
     features = gap_features(analysis, pooled)
     return heading_probabilities(model.laid_out, analysis.units.offsets, pooled, features)
-
-
-_chances = boundary_probabilities

@@ -23,7 +23,7 @@ _RENAMED_SINCE_FORMAT_1 = {
     "to_verdicts": "to_logits",
     "verdict_bias": "logit_bias",
 }
-_FORMAT_1_DECODING = Decoding(0.32, 0.27, 0.0, 0.6, adaptation=0.0, most_words=np.inf)
+_FORMAT_1_DECODING = Decoding(0.32, 0.27, 0.6, adaptation=0.0, most_words=np.inf)
 
 
 def write_arrays(arrays: Arrays) -> bytes:

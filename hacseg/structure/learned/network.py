@@ -1,4 +1,4 @@
-"""The network: a layer per unit, one over neighbours, an LSTM each way, and logits per gap."""
+"""The network: a layer per unit, one over neighbours, an LSTM each way, and logits for each gap."""
 
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from hacseg.structure.learned.simd import (
 )
 from hacseg.text.buffers import sizes_of
 
-ANY_HEADING, UPPER_HEADING, TOP_HEADING = range(3)  # the logits: of any level, 1 or 2, and 1
+ANY_HEADING, UPPER_HEADING, TOP_HEADING = range(3)  # outputs: any level, level 1 or 2, level 1
 HIDDEN, LSTM_WIDTH, _GAP_WIDTH = 96, 64, 64  # the widths of a unit, of each LSTM and of a gap
 # Rows multiplied at once: as many as leave their sums in registers. Results do not depend on it.
 _TILE = 2 if HAS_FEW_REGISTERS else 4
@@ -80,7 +80,7 @@ def laid_out(network: Network) -> Network:
 def heading_probabilities(
     network: Network, documents: np.ndarray, pooled: np.ndarray, features: np.ndarray
 ) -> np.ndarray:
-    """Shape (units, 3): for each gap, the probabilities of the three logits."""
+    """Shape (units, 3): the probability of any heading, an upper one and a top one."""
     units = _relu_layer(
         network.unit_bias, (pooled, network.from_words), (features, network.from_features)
     )
