@@ -15,14 +15,14 @@ import pyarrow as pa
 
 import hacseg
 from hacseg.learning.labelled import read_json_lines
-from hacseg.text.batches import slices
+from hacseg.text.batches import conformed, slices
 from hacseg.text.buffers import strings_of, text_array
 from hacseg.text.detection import detect_languages
 from hacseg.text.languages import language_code
 
 
 def detected(texts):
-    pieces = slices(pa.record_batch({"text": text_array(texts)}))
+    pieces = slices(conformed(pa.record_batch({"text": text_array(texts)})))
     return [code for piece in pieces for code in detect_languages(strings_of(piece["text"]))]
 
 
@@ -43,7 +43,7 @@ def report_accuracy(name, by_language):
 
 def report_speed(texts):
     hacseg.segment_batch(texts[:2])
-    column = pa.record_batch({"text": text_array(texts)})
+    column = conformed(pa.record_batch({"text": text_array(texts)}))
     start = time.process_time()
     for piece in slices(column):
         detect_languages(strings_of(piece["text"]))

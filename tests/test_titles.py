@@ -15,7 +15,7 @@ SAMPLES = [path.read_text() for path in sorted((ROOT / "samples" / "corpus").glo
 
 
 def only_section(text, **settings):
-    (section,) = hacseg.segment(text, n_segments=1, **settings).sections
+    (section,) = hacseg.segment(text, n_segments=1, headings=False, **settings).sections
     return section
 
 
@@ -30,6 +30,7 @@ def only_section(text, **settings):
             "en",
             "Solar eclipse",
         ),
+        ("It is a varroa\n    mite.", "en", "Varroa mite"),
         ("The iPhone is small. An iPhone is light, and the iPhone is thin.", "en", "iPhone"),
         ("Die Wärmepumpe heizt gut. Eine Wärmepumpe braucht wenig.", "de", "Wärmepumpe"),
         ("Une éclipse de lune est rare. Vous verrez une éclipse de lune.", "fr", "Éclipse de lune"),

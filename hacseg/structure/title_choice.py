@@ -18,14 +18,17 @@ from hacseg.text.languages import TURKISH
 from hacseg.text.title_model import TitleModel
 
 # Scores are logits of a title's expected overlap with the heading that an author would write.
-_SURE = -1.3  # below this, no stock heading is used
-_PHRASE_BONUS = 0.2  # for two words or more, which tell a reader more than a bare noun
-_STOCK_BONUS = 0.6  # a stock heading is always well worded
+# The second of each pair applies directly under an author's heading. That already names the
+# subject, so a title there has to be specific.
+_SURE = np.array([-1.6, -0.7])  # below this, no stock heading is used
+_PHRASE_BONUS = np.array([0.15, 0.9])  # two words or more tell a reader more than a bare noun
+_ADDRESSING_BONUS = 0.35  # more of that, in text that addresses its reader
+_STOCK_BONUS = 0.45  # a stock heading is always well worded, so it gets that bonus and this
 _TRIES = 8  # phrases, before bare keywords
 _LONGEST, _MOST_DIGITS = 120, 4  # bytes of a phrase; the digits after it, as in "GPLv3"
 _COMPARED, _FOLDED_CODES = 100, 0x2000  # titles are compared by so many letters, without case
 _LENGTH, _TWO_WORDS = 1, 8  # the feature that holds four times the words, plus the kind of link
-_ZERO, _NINE, _S, _BLANK, _RETURN, _NEW_LINE = b"09s \r\n"
+_ZERO, _NINE, _S, _BLANK = b"09s "
 _IS_LOWER = np.array([bytes([byte]).islower() for byte in range(256)])
 _IS_UPPER = np.array([bytes([byte]).isupper() for byte in range(256)])
 _CASE_BIT = ord("a") - ord("A")
@@ -49,10 +52,14 @@ def choose_titles(
     """`given` has the documents' titles, then the authors'. With no option, a title is empty."""
     count, (offsets, spans, features) = len(windows.firsts), options.candidates
     scores, language = np.empty(offsets[-1], np.float32), analysis.language
-    stock_scores = np.where(
-        options.stock_scores >= _SURE, options.stock_scores + _STOCK_BONUS, -np.inf
+    parents, voices = sections.parents, windows.voices
+    is_under_author = ((parents >= 0) & (sections.heading_blocks[parents] >= 0)).astype(np.intp)
+    is_sure = options.stock_scores >= _SURE[is_under_author]
+    bonuses = np.maximum(
+        _PHRASE_BONUS[is_under_author], _PHRASE_BONUS[0] + _ADDRESSING_BONUS * voices
     )
-    _score(offsets, features, windows.voices, model.phrase_weights, _PHRASE_BONUS, scores)
+    stock_scores = np.where(is_sure, options.stock_scores + bonuses + _STOCK_BONUS, -np.inf)
+    _score(offsets, features, voices, model.phrase_weights, bonuses, scores)
     size = len(given.data) + (count + 1) * _LONGEST + PADDING
     titles = Strings(np.empty(size, np.uint8), np.zeros(count + 1, np.int32))
     _choose(
@@ -97,13 +104,13 @@ def _score(
     features: np.ndarray,
     voices: np.ndarray,
     weights: np.ndarray,
-    bonus: float,
+    bonuses: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     for section in range(len(voices)):
         voice = np.uint64(voices[section])
         for row in range(np.uint64(offsets[section]), np.uint64(offsets[section + 1])):
-            score = np.float32(bonus if features[row, _LENGTH] >= _TWO_WORDS else 0)
+            score = np.float32(bonuses[section] if features[row, _LENGTH] >= _TWO_WORDS else 0)
             for feature in range(FEATURES):
                 score += weights[
                     voice, np.uint64(FEATURE_OFFSETS[feature] + features[row, feature])
@@ -203,10 +210,10 @@ def _choose(
 
 @step
 def _append(source: np.ndarray, start: int, end: int, out: np.ndarray, size: int) -> int:
-    """Copy a span, with a space for a line break."""
+    """Copy a span, with one space for any run of white space."""
     for position in range(start, end):
         out[size] = max(source[position], _BLANK)
-        size += source[position] != _RETURN or source[position + 1] != _NEW_LINE
+        size += source[position] > _BLANK or source[position + 1] > _BLANK
     return size
 
 

@@ -104,7 +104,7 @@ def _front_matter(wording: Wording, sections: Sections, windows: Windows) -> lis
             is_short & (blocks[openers] == INFERRED) & (blocks[openers + 1] >= 0)
         ]
         if np.count_nonzero(np.isin(wording.classes[firsts[section] : ends[section]], _GRAMMAR))
-        <= _FRONT_MATTER_GRAMMAR * (ends[section] - firsts[section])
+        <= 1 + _FRONT_MATTER_GRAMMAR * (ends[section] - firsts[section])
     ]
 
 

@@ -29,7 +29,7 @@ from hacseg.text.languages import ENGLISH
 from hacseg.text.title_model import ANY_LANGUAGE, heading_words_of, model_of
 
 _FOLDS = 5
-_BALANCE = 0.55  # 1 would make every genre count the same, and 0 every section
+_BALANCE = 0.7  # 1 would make every genre count the same, and 0 every section
 
 
 def train_titles(genres: list[list[Labelled]], name: str) -> dict[str, np.ndarray]:

@@ -18,7 +18,7 @@ from hacseg.text.title_model import (
     spelling_features,
 )
 
-_ROUNDS, _RIDGE, _SMOOTHING = 7, 15.0, 300.0
+_ROUNDS, _RIDGE, _SMOOTHING = 7, 40.0, 600.0
 _POSITION_EDGES = np.unique(np.geomspace(1, WORDS_READ, 24).astype(int)) - 1
 _NEGATIVE_SHARE = 0.15  # of the terms that no heading holds; the rest would only cost time
 

@@ -16,9 +16,10 @@ from hacseg.text.hashing import KeyTable
 from hacseg.text.languages import ENGLISH
 from hacseg.text.tags import NAME
 
-_FEWEST_DOCUMENTS, _MOST_HEADINGS, _LONGEST_HEADING = 4, 320, 7
+_FEWEST_DOCUMENTS, _MOST_HEADINGS, _LONGEST_HEADING = 3, 384, 7
+_EMPHASIS = 0.75  # softens the weight of small genres, which would be learned by heart
 _FEWEST_SECTIONS, _MOST_STEMS = 20, 10_000
-_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 10, 256, 0.01, 0.05, 0.3
+_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 18, 256, 0.01, 0.08, 0.4
 # These say where a section stands in a form, and nothing of its subject.
 _UNWANTED = re.compile(
     "abstract|intro|see also|table of contents|agenda|.* notice|faqs?|notes?|other.*"
@@ -41,7 +42,7 @@ def train_stock_headings(folds: list[Examples], language: str) -> dict[str, np.n
     offsets = offsets_of(np.concatenate([sizes_of(fold.bags.offsets) for fold in folds]))
     situations = torch.from_numpy(np.concatenate([fold.windows.situations for fold in folds]))
     targets = torch.from_numpy(np.concatenate([_overlaps(fold, list(headings)) for fold in folds]))
-    importance = np.concatenate([fold.importance for fold in folds])
+    importance = np.concatenate([fold.importance for fold in folds]) ** _EMPHASIS
 
     torch.manual_seed(0)
     random = np.random.default_rng(0)
