@@ -156,6 +156,14 @@ def test_input_without_headings_gets_one_line(command, tmp_path, monkeypatch, ca
     assert "no document with headings" in line
 
 
+@pytest.mark.parametrize("section", ['"start": Infinity', '"start": 1, "title": 7'])
+def test_a_bad_labelled_line_is_named(section, tmp_path, capsys):
+    line = '{"units": ["a", "b"], "sections": [{"level": 1, ' + section + "}]}"
+    (tmp_path / "bad.jsonl").write_text(line)
+    assert main(["evaluate", str(tmp_path / "bad.jsonl")]) == 1
+    assert "line 1: not a labelled document" in capsys.readouterr().err
+
+
 def test_training_replaces_nothing_but_a_model(minutes, capsys):
     assert main(["train", str(minutes), "--output", str(minutes / "0.md")]) == 1
     assert "not replaced" in capsys.readouterr().err

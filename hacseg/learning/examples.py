@@ -23,7 +23,7 @@ class Example(NamedTuple):
         """The same text split another way. `places` has the new unit of each old one."""
         headings = (
             Heading(places[unit], self.levels[unit], title)
-            for unit in np.flatnonzero(self.levels)
+            for unit in np.flatnonzero(self.levels).tolist()
             for title in self.titles[unit] or [None]
         )
         return _example(units, headings)

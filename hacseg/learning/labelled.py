@@ -57,7 +57,7 @@ def read_json_lines(path: Path, language: str) -> Iterator[Labelled]:
                     yield _from_row(json.loads(line), f"{path.name}:{number}", language)
     except KeyError as error:
         raise InputError(f"{path}, line {number}: a labelled document needs {error}") from error
-    except (OSError, EOFError, ValueError, TypeError) as error:
+    except (OSError, EOFError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{path}, line {number}: not a labelled document ({error})") from error
 
 
@@ -69,6 +69,8 @@ def _from_row(row: dict, place: str, language: str) -> Labelled:
         Heading(int(section["start"]), int(section["level"]), section.get("title"))
         for section in row["sections"]
     ]
+    if not all(isinstance(heading.title, str | None) for heading in headings):
+        raise TypeError("a title must be a string")
     headings.sort(key=lambda heading: heading.start)
     name, unit = str(row.get("id", place)), row.get("unit", "paragraph")
     return Labelled(name, row.get("language", language), unit, units, headings, row.get("title"))

@@ -44,7 +44,7 @@ def segment_labelled(
 ) -> Tables:
     """Segment the documents' units, or a text for each. Each document's id is its position."""
     languages = [document.language for document in documents]
-    inputs = texts or [document.units for document in documents]
+    inputs: Sequence = texts or [document.units for document in documents]
     batches, done = [], 0
     for batch in input_batches(inputs, segmenter.settings):
         start, done = done, done + len(batch)

@@ -41,4 +41,4 @@ def mean_prediction(
     blind_weight = np.repeat(np.where(shows, 1e-6, 1), sizes_of(documents))[:, None]
     weights = [weight * (1 if each.sees_headings else blind_weight) for each, weight in teachers]
     predictions = (each.predict(analysis, rows, features) for each, _ in teachers)
-    return sum(map(np.multiply, weights, predictions)) / sum(weights)
+    return np.divide(sum(map(np.multiply, weights, predictions)), sum(weights))

@@ -67,7 +67,7 @@ def _english_words(model: Model) -> dict[str, float]:
 def _foreign_words(model: Model) -> dict[str, float]:
     """Those with no trained cue, and more at home in their language than in English or German."""
     homes = [wordfreq.get_frequency_dict(language) for language in ("en", "de")]
-    has_cue = model.vectors[:, TOPIC_WIDTH:].any(axis=1)
+    has_cue = np.count_nonzero(model.vectors[:, TOPIC_WIDTH:], axis=1) > 0
     has_cue[0] = False
     found: dict[str, float] = {}
     for count, languages in _WORDS.items():

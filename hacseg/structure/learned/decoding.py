@@ -1,6 +1,6 @@
 """From each gap's probabilities of a heading to boundaries and their levels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,8 @@ def _choose(
     speech no single gap is likely, so there a cut with no other near it needs less.
     """
     for document in range(len(documents) - 1):
-        first, last = np.int64(documents[document]), np.int64(documents[document + 1])
+        first: Any = np.int64(documents[document])
+        last: Any = np.int64(documents[document + 1])
         expected = squares = 0.0
         for gap in range(first + 1, last):
             expected += probabilities[gap]

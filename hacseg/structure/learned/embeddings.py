@@ -50,7 +50,7 @@ def _part_spans(
         label = 1
         for word in range(start, min(start + longest, end)):
             if data[word_ends[word]] == 0x3A:
-                label += word - start
+                label += int(word - start)
                 break
         first_end = min(start + label, end)
         spans[unit, 0, 0] = spans[unit, 1, 0] = spans[unit, 2, 0] = start
