@@ -252,4 +252,4 @@ def _idf_report(
 def _type_of(source: str) -> str:
     if source.endswith("/"):
         return "folders"
-    return PurePosixPath(source).suffix.lower() or "without an extension"
+    return PurePosixPath(source).suffix.lower() or "no extension"

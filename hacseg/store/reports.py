@@ -42,7 +42,7 @@ def closing_summary(commit: Commit, path: str) -> str:
     }
     lines += [f"{note}: {counts[name]:,}" for name, note in notes.items() if counts[name]]
     if counts["skipped"]:
-        types = [f"{count:,} {type}" for type, count in commit["skipped_types"].items()]
+        types = [f"{type}: {count:,}" for type, count in commit["skipped_types"].items()]
         listed = ", ".join(types[:_SHOWN_TYPES]) + (", ..." if types[_SHOWN_TYPES:] else "")
         lines.append(f"Skipped, and named in the table `skipped`: {counts['skipped']:,} ({listed})")
     return "\n".join([*lines, f"Output: {path}"])

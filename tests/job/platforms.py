@@ -197,6 +197,7 @@ def yarn(folder):
         "nodemanager.resource.memory-mb": 16384,
         "nodemanager.vmem-check-enabled": "false",
         "nodemanager.disk-health-checker.enable": "false",
+        "nodemanager.user-home-dir": folder / "home",
         "nodemanager.log-dirs": folder / "containers",
         "nodemanager.env-whitelist": ",".join([*LOOPBACK, "PATH"]),
     }

@@ -252,6 +252,8 @@ def test_yarn_in_both_deploy_modes_with_an_executor_killed(hdfs, hadoop_folder, 
                 platforms.kill_tree(executor)
                 assert submit.wait() == 0
             check(store, *night)
+    # The containers had a cache folder, and compiled nothing into it: the bundle has the kernels.
+    assert [list(cache.iterdir()) for cache in hadoop_folder.glob("home/.cache/*")] == [[]]
 
 
 @pytest.mark.parametrize("catalog", ["hive", "iceberg"])
