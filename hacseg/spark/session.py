@@ -44,7 +44,6 @@ _DEFAULTS = {
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.ui.explainMode": "simple",  # Spark prints each plan again whenever it adapts it
-    "spark.sql.maxPlanStringLength": "8192",
 }
 if pyspark.__version__.startswith("3."):  # which cannot limit a batch by its bytes
     _DEFAULTS["spark.sql.execution.arrow.maxRecordsPerBatch"] = "256"

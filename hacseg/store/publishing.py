@@ -59,7 +59,7 @@ def new_run(folder: WritableFolder) -> Iterator[Draft]:
         with contextlib.suppress(OSError):
             _commit_successor(folder, _followed_run(draft))
             if draft.run not in committed_runs(folder):
-                _remove_run(folder, draft.run)
+                _remove_run(folder, draft.run, is_ours=True)  # a winner may have taken the claim
                 if isinstance(error, Exception):  # a winner removes the loser's files under it
                     _check_not_overtaken(draft)
         raise
@@ -172,12 +172,12 @@ def _hours_since(folder: WritableFolder, run: int) -> float:
     return (datetime.now(UTC) - finished).total_seconds() / 3600
 
 
-def _remove_run(folder: WritableFolder, run: int) -> None:
+def _remove_run(folder: WritableFolder, run: int, is_ours: bool = False) -> None:
     """Delete what a job wrote in a run's folder, and leave whatever others have put there."""
     path = run_path(run)
     names = folder.names(path)
     claims = [name for name in names if name.startswith(_CLAIM)]
-    if not claims:
+    if not (is_ours or claims or WORK in names):
         return
     for table in set(names) & {*TABLES, *STATE_TABLES}:
         files = folder.names(f"{path}/{table}")

@@ -28,11 +28,11 @@ def story(spark, tmp_path_factory):
     good += [{"id": "one", "text": "One paragraph."}, {"id": "stop", "text": "of the\n\nand a"}]
     bad = [{"id": "empty", "text": ""}, {"id": "blank", "text": " \n"}, {"id": "null"}]
     bad += [
-        {"id": "x" * 1_000_000, "text": "A long id."},
         {"text": "No id."},
         {"id": "twice", "text": "This."},
         {"id": "twice", "text": "That."},
     ]
+    bad += [{"id": "x" * 1_000_000, "text": "A long id."}]
     nights.write_parquet(input, [*good, *bad, good[0]], files=16)
     first = nights.run(input, out, **METADATA)
 

@@ -95,6 +95,7 @@ def test_of_two_runs_at_once_the_first_to_finish_wins(tmp_path, winner):
     with pytest.raises(HacsegError, match="another job published run"), ExitStack() as stack:
         drafts = [stack.enter_context(new_run(folder)) for _ in range(2)]
         finish(drafts[winner])
+        prune(folder, keep_runs=7, keep_hours=48)
         finish(drafts[1 - winner])
     assert committed_runs(folder) == [drafts[winner].run]
     assert names(tmp_path / "runs") == [f"{drafts[winner].run:06d}"]
