@@ -48,7 +48,7 @@ def report_speed(texts):
     for piece in slices(column):
         detect_languages(strings_of(piece["text"]))
     middle = time.process_time()
-    hacseg.segment_batch(texts)
+    hacseg.segment_batch(texts, threads=1)
     print(f"detection takes {(middle - start) / (time.process_time() - middle):.1%} of the time")
 
 

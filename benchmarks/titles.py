@@ -83,7 +83,7 @@ def report_speed(texts):
 
     hacseg.segment_batch(texts[:2])
     batch.name_sections, start = timed, time.process_time()
-    hacseg.segment_batch(texts)
+    hacseg.segment_batch(texts, threads=1)
     total, megabytes = time.process_time() - start, sum(map(len, texts)) / 1e6
     print(
         f"titles take {1000 * sum(spent) / megabytes:.2f} ms a MB, {sum(spent) / total:.1%} of all"

@@ -8,7 +8,7 @@ from hacseg.structure.windows import Windows
 from hacseg.text.analysis import Analysis
 from hacseg.text.title_model import StockHeadings
 
-WIDTH = 32
+WIDTH, _AT_ONCE = 32, 4
 FRONT_MATTER = 0  # the first title is given by a rule; the classifier's follow it
 _RAISED, _TITLE_BITS = np.float32(32), 511  # make scores positive; hold a title's number
 EARLY_WORDS, EARLY_WEIGHT = 24, 2  # a section's opening words count for more
@@ -37,6 +37,8 @@ def best_stock_headings(
             stock.situations,
             stock.output,
             np.empty(WIDTH, np.int32),
+            np.empty(WIDTH + _AT_ONCE, np.int32),
+            np.empty(WIDTH + _AT_ONCE, np.float32),
             scores,
             scores.view(np.int32),
             best,
@@ -58,6 +60,8 @@ def _classify(
     situation_vectors: np.ndarray,
     output: np.ndarray,
     total: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
     scores: np.ndarray,
     score_bits: np.ndarray,
     best: np.ndarray,
@@ -77,13 +81,26 @@ def _classify(
         for title in range(len(scores)):
             scores[title] = output[WIDTH, title] + _RAISED
         scale = np.float32((end - start + 1.0) ** -0.5)
+        active = 0  # the columns that the rectifier keeps
         for column in range(WIDTH):
-            value = (
-                np.float32(total[column]) * scale + situation_vectors[situations[section], column]
+            value = np.float32(total[column]) * scale
+            value += situation_vectors[situations[section], column]
+            columns[active], values[active] = column, value
+            active += value > 0
+        for place in range(active, active + _AT_ONCE):
+            columns[place] = values[place] = 0
+        for place in range(0, active, _AT_ONCE):  # four rows at once spare most loads and stores
+            rows = (
+                output[columns[place]],
+                output[columns[place + 1]],
+                output[columns[place + 2]],
+                output[columns[place + 3]],
             )
-            if value > 0:
-                for title in range(len(scores)):
-                    scores[title] += value * output[column, title]
+            scales = (values[place], values[place + 1], values[place + 2], values[place + 3])
+            for title in range(len(scores)):
+                scores[title] += (scales[0] * rows[0][title] + scales[1] * rows[1][title]) + (
+                    scales[2] * rows[2][title] + scales[3] * rows[3][title]
+                )
         # Positive floats order as their bits do, and a maximum of integers vectorizes.
         highest = np.int32(0)
         for title in range(len(scores)):

@@ -30,6 +30,7 @@ _CURLY_APOSTROPHE_END = "’".encode()[-1]
 _JOINTS = np.full(256, STOP, np.uint8)  # by the byte after a word, or after its space
 _JOINTS[list(b",;")], _JOINTS[list(b":")] = COMMA, COLON
 _JOINTS[list(b"0123456789")], _JOINTS[list(b"()[]\"'")] = DIGIT, BRACKET
+_PLAIN_JOINTS = np.where(np.arange(256) == _BLANK, np.uint8(SPACE), _JOINTS)
 # Next to these, a word is part of an address, an identifier, an entity or a measure.
 _UNFIT_AFTER, _UNFIT_BEFORE = np.zeros((2, 256), np.bool_)
 _UNFIT_AFTER[list(b"./_@\\&=<$#%0123456789")] = True
@@ -113,18 +114,20 @@ def _classify(
     classes: np.ndarray,
     joints: np.ndarray,
 ) -> None:
-    """Fill `terms`, `classes` and `joints`. Most words stand between two plain spaces."""
+    """Fill `terms`, `classes` and `joints`. After most words comes a space, or one sign and a space."""
     for document in range(len(offsets) - 1):
         joint, last = np.uint8(STOP), np.uint64(offsets[document + 1])
+        text_start = np.uint64(documents[document])
         for word in range(np.uint64(offsets[document]), last):
             spelling, end = np.uint64(word_spellings[word]), np.uint64(ends[word])
-            kind, before, is_unfit = spelling_classes[spelling], joint, False
+            kind, before, term = spelling_classes[spelling], joint, word_terms[word]
             is_last = word + np.uint64(1) == last
             following = np.uint64(
                 documents[document + 1] if is_last else starts[word + np.uint64(1)]
             )
-            gap, joint = np.int64(following - end), np.uint8(SPACE)
-            if (gap != 1) | (data[end] != _BLANK) | is_last:
+            gap, after = np.int64(following - end), data[end]
+            joint, is_unfit = _PLAIN_JOINTS[after], _UNFIT_BEFORE[after]
+            if (gap != 1 + (after > _BLANK)) | (data[following - np.uint64(1)] != _BLANK) | is_last:
                 after = data[end] if gap > 0 else _BLANK
                 joint = _JOINTS[data[end + np.uint64(after == _BLANK and gap > 1)]]
                 is_apostrophe = (gap == 1 and after == _APOSTROPHE) or (
@@ -149,10 +152,10 @@ def _classify(
                         joint = np.uint8(SPACE)
                 is_unfit = _UNFIT_BEFORE[after] or (after == _PERIOD and gap == 1 and not is_last)
             start = np.uint64(starts[word])
-            is_first = start == documents[document]
+            is_first = start == text_start
             is_unfit |= _UNFIT_AFTER[data[start - np.uint64(not is_first)]]
             kind = np.uint8(CLOSED) if is_unfit & (data[start] < _THREE_BYTES) else kind
             names = kind >= UNKNOWN
-            terms[word] = word_terms[word] if names else -1
+            terms[word] = term | np.int32(names - 1)  # -1 without a branch
             classes[word] = NAME if names & capitalized[spelling] & (before == SPACE) else kind
             joints[word] = joint
