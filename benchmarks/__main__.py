@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.texts import add_data_argument, shapes
 from benchmarks.timing import ONE_THREAD
 
-PARTS = ("headlines", "shapes", "formats", "commands")
+PARTS = ("headlines", "first-call", "shapes", "formats", "commands")
 
 
 def main():
@@ -22,13 +22,15 @@ def main():
     arguments = parser.parse_args()
     os.environ.update(ONE_THREAD)  # before the libraries read it
 
-    from benchmarks.calls import report_headlines, report_shapes
+    from benchmarks.calls import report_shapes
+    from benchmarks.cold import report_first_call, report_headlines
     from benchmarks.commands import report_commands
     from benchmarks.formats import report_formats
 
     with tempfile.TemporaryDirectory() as folder:
         parts = {
             "headlines": lambda: report_headlines(arguments.data),
+            "first-call": report_first_call,
             "shapes": lambda: report_shapes(shapes(arguments.data, arguments.chinese)),
             "formats": lambda: report_formats(arguments.data, Path(folder)),
             "commands": lambda: report_commands(arguments.data, Path(folder)),

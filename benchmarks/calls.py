@@ -1,16 +1,15 @@
-"""Every call of the Python API, on every shape of text, beside the fastest topic-aware chunker."""
+"""The fastest topic-aware chunker, and every call of the Python API on every shape of text."""
 
 from functools import partial
 
 import hacseg
 from benchmarks.retrieval import MODEL
-from benchmarks.texts import each_article, first_megabytes, megabytes, plain
+from benchmarks.texts import first_megabytes, megabytes
 from benchmarks.timing import cpu_seconds
 from hacseg.retrieval.langchain import HacsegTextSplitter
 from hacseg.retrieval.llamaindex import HacsegNodeParser
 from hacseg.view.document_page import document_page
 
-_PEER_MB, _BATCH_MB, _SINGLE_MB, _FIT_MB = 3, 50, 10, 200
 _FOR_BATCHES_MB, _FOR_ONE_MB = 8, 1  # of each shape
 
 
@@ -33,27 +32,6 @@ def static_peer():
 
 def speed(work, texts, rounds=3):
     return megabytes(texts) / cpu_seconds(work, texts, rounds=rounds)
-
-
-def report_headlines(data):
-    """MB per CPU second on Wikipedia, and the ratio to the peer."""
-
-    def report(name, value):
-        print(f"| {name} | {value:.1f} | {value / peer:.1f} |", flush=True)
-
-    everything = first_megabytes(plain(each_article(data)), _FIT_MB)
-    texts, few = first_megabytes(everything, _BATCH_MB), first_megabytes(everything, _SINGLE_MB)
-    peer = speed(static_peer(), first_megabytes(texts, _PEER_MB))
-    print("| call | MB per CPU second | times the peer |\n| --- | --- | --- |")
-    report("Chonkie's SemanticChunker", peer)
-    report(f"`Idf.fit`, {_FIT_MB} MB", speed(hacseg.Idf.fit, everything))
-    idf = hacseg.Idf.fit(texts)
-    for method in ("learned", "paper"):
-        hacseg.segment_batch(few[:1], method=method)  # loads the kernels
-        batch = partial(hacseg.segment_batch, idf=idf, method=method)
-        report(f"`segment_batch`, `{method}`, every spelling new", speed(batch, texts, rounds=1))
-        report(f"`segment_batch`, `{method}`", speed(batch, texts))
-        report(f"`segment`, `{method}`", speed(partial(_outlines, idf=idf, method=method), few))
 
 
 def report_shapes(shapes):

@@ -1,6 +1,7 @@
 """Every command, and the DataFrame API, from the start of the process to its exit."""
 
 import itertools
+import os
 from pathlib import Path
 
 from benchmarks.corpus import write_corpus
@@ -26,6 +27,8 @@ def report_commands(data, folder):
         (place / "one.txt").write_text("\n\n".join(itertools.islice(articles, count)), "utf-8")
     headed = {small: _ROOT / "docs", large: data / "dev"}
 
+    os.environ["HACSEG_INDEX_DIR"] = str(folder / "indexes")
+
     def report(name, arguments, rounds=1):
         seconds = (wall_seconds(*arguments(place), rounds=rounds) for place in (small, large))
         print(f"| {name} | {' | '.join(f'{one:.2f}' for one in seconds)} |", flush=True)
@@ -41,7 +44,9 @@ def report_commands(data, folder):
     command("run", lambda at: ("--input", at / "rows", "--output", at / "out"))
     report("`segment_corpus`", lambda at: ("-c", _DATAFRAME, at / "rows", at / "segments"))
     command("runs", lambda at: [at / "out"])
-    command("view", lambda at: (at / "out", "--html", at / "pages"))
+    command("index", lambda at: [at / "out"])
+    command("search", lambda at: (at / "out", "early history of the city"), rounds=3)
+    command("view", lambda at: (at / "out", "--html", at / "pages", "--limit", 200))
     command("evaluate", lambda at: [headed[at]])
     trained = {small: headed[small], large: data / "train" / "wikipedia_en_0.jsonl.gz"}
     command("train", lambda at: (trained[at], "--output", at / "model.npz"))
