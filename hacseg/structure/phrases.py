@@ -1,6 +1,6 @@
 """Candidate titles: the noun phrases around a section's keywords, each with its features."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -162,24 +162,29 @@ def _enumerate(
     """
     count = 0
     for section in range(len(firsts)):
-        first, end = np.int64(firsts[section]), np.int64(ends[section])
+        first: Any = np.int64(firsts[section])
+        end: Any = np.int64(ends[section])
         most = count + min(_PER_WORD * (end - first), _MOST_CANDIDATES)
         for place in range(KEYWORDS):
             if keywords[section, place] >= 0:
                 ranks[terms[keywords[section, place]] + 1] = place + 1
-        uses, unread = 0, first  # `uses` has a byte for each keyword
+        unread = first
+        uses: Any = 0  # a byte for each keyword
         for anchor in range(first, min(end, first + _SEARCHED)):
-            rank = np.int64(ranks[np.uint64(terms[np.uint64(anchor)] + 1)])
+            rank: Any = np.int64(ranks[np.uint64(terms[np.uint64(anchor)] + 1)])
             if not rank or (uses >> 8 * rank) & 255 == _OCCURRENCES:
                 continue
             uses += 1 << 8 * rank
             for start in range(max(unread, anchor - _REACH), anchor + 1):
                 before = _context(classes, joints, start - 1, start - 1) if start > first else STOP
-                state, length, link, held, key = _START, 0, 0, 0, 0
+                state: Any = _START
+                key: Any = 0
+                length, link, held = 0, 0, 0
                 nouns, relevance, weakest, opening = 0, 0.0, np.inf, 0
                 for word in range(start, min(end, start + _MOST_PIECES)):
                     at = np.uint64(word)
-                    kind, spelling = np.int64(classes[at]), np.uint64(word_spellings[at])
+                    kind: Any = np.int64(classes[at])
+                    spelling = np.uint64(word_spellings[at])
                     key = key * PHRASE_MULTIPLIER + np.int64(stem_keys[spelling])
                     weight, rank = (
                         naming_weights[spelling, np.uint64(voices[section])],
@@ -233,7 +238,7 @@ def _enumerate(
 
 
 @inlined
-def _context(classes: np.ndarray, joints: np.ndarray, gap: int, neighbour: int) -> int:
+def _context(classes: np.ndarray, joints: np.ndarray, gap: int, neighbour: int) -> Any:
     """The neighbour's class, if only a space follows the word `gap`; else what does follow."""
     joint = joints[np.uint64(gap)]
     return np.int64(classes[np.uint64(neighbour)] if joint == SPACE else joint)
@@ -241,5 +246,5 @@ def _context(classes: np.ndarray, joints: np.ndarray, gap: int, neighbour: int) 
 
 @inlined
 def _odds_bucket(odds: float) -> int:
-    bits = np.float32(odds).view(np.int32) >> 21
+    bits: Any = np.float32(odds).view(np.int32) >> 21
     return min(max(bits - _LOWEST_ODDS_BITS, 0), _ODDS_BUCKETS - 1)

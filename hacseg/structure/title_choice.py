@@ -1,7 +1,7 @@
 """Choosing each section's title: the best option that says something its relatives do not."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -222,7 +222,8 @@ def _fold(
     source: np.ndarray, start: int, end: int, codes: np.ndarray, folded: np.ndarray, row: int
 ) -> np.uint64:
     """Write a span's number of letters and digits, then those in lower case. Gives their key."""
-    size, key = 0, np.uint64(0)
+    size: Any = 0
+    key = np.uint64(0)
     while start < end and size < _COMPARED:
         code, start = decode(source, start)
         code = np.int64(codes[code]) if code < _FOLDED_CODES else code * (code >= 0x3040)

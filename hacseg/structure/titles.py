@@ -132,7 +132,8 @@ def _finished(
     unfinished = inferred[is_empty | (chosen.data[starts] >= 0x80) | (language == TURKISH)]
     if not len(unfinished):
         return string_array(chosen)
-    titles, finished = string_array(chosen), {}
+    titles = string_array(chosen)
+    finished: dict[int, str] = {}
     for section in unfinished.tolist():
         title = titles[section].as_py()
         if not title:

@@ -114,7 +114,7 @@ def _classify(
     classes: np.ndarray,
     joints: np.ndarray,
 ) -> None:
-    """Fill `terms`, `classes` and `joints`. After most words comes a space, or one sign and a space."""
+    """Fill `terms`, `classes` and `joints`. Most gaps are a space, or one sign and a space."""
     for document in range(len(offsets) - 1):
         joint, last = np.uint8(STOP), np.uint64(offsets[document + 1])
         text_start = np.uint64(documents[document])

@@ -99,6 +99,9 @@ def model_of(arrays: dict[str, Any]) -> TitleModel:
     )
     return TitleModel(
         heading_words_of(arrays),
-        *(arrays[name] for name in TitleModel._fields[1:-1]),
+        arrays["spelling_weights"],
+        arrays["position_factors"],
+        arrays["count_factors"],
+        arrays["phrase_weights"],
         stock,
     )
