@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hacseg import formats
+from hacseg import formats, segment
 from hacseg.errors import InputError
 from hacseg.settings import Settings
 from tests.reading import CODE, HEADING, PROSE, TABLE, TIDES, WAVES, WHOLE, parse, pieces, zipped
@@ -185,6 +185,7 @@ def test_a_transcripts_paragraphs_end_with_sentences_even_inside_a_cue():
     )
     document = formats.parse_text("\n\n".join(["WEBVTT", *cues]), "vtt")
     assert document.text == f"{TIDES} {WAVES}\n\n{TIDES}"
+    assert segment(document).unit == "sentence"
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "koi8-r", "iso-2022-jp"])

@@ -9,7 +9,7 @@ import webvtt
 
 from hacseg.errors import InputError
 from hacseg.formats.extracted import collapsed
-from hacseg.text.document import Block, Cue, Document, Properties
+from hacseg.text.document import SPOKEN_PROSE, Block, Cue, Document, Properties
 
 _SHORTEST_PARAGRAPH, _LONGEST_PARAGRAPH = 150, 600  # characters
 _PAUSE = 2.0  # seconds
@@ -57,7 +57,8 @@ def parse_subtitles(text: str, format: str) -> Document:
         parts.append(f"{speech.speaker}: {text}" if is_turn else text)
         length += len(parts[-1])
         last = speech
-    return Document("".join(parts), [Block(0)] if parts else [], properties=Properties(cues=cues))
+    blocks = [Block(0, level=SPOKEN_PROSE)] if parts else []
+    return Document("".join(parts), blocks, properties=Properties(cues=cues))
 
 
 def _parse(text: str, format: str) -> webvtt.WebVTT:

@@ -16,7 +16,9 @@ class BlockKind(IntEnum):
     TABLE = 5  # one unit with a row to a line; its `level` counts the header's lines
 
 
-UNSPACED_PROSE = 1  # the `level` of prose from a text with no blank lines between its paragraphs
+# The `level` of prose says how its units are found, where its own layout would mislead.
+UNSPACED_PROSE = 1  # its text has no blank lines between paragraphs
+SPOKEN_PROSE = 2  # its paragraphs are not the author's, so sentences are the units
 
 
 class Block(NamedTuple):

@@ -8,8 +8,16 @@ from hacseg.compiled import kernel, step
 from hacseg.text.blocks import Blocks
 from hacseg.text.buffers import Strings
 from hacseg.text.characters import count_characters, skip_space
-from hacseg.text.document import UNSPACED_PROSE, BlockKind
-from hacseg.text.paragraphs import PARAGRAPH, UNIT_NAMES, Splitter, add_unit, split_prose
+from hacseg.text.document import SPOKEN_PROSE, UNSPACED_PROSE, BlockKind
+from hacseg.text.paragraphs import (
+    AUTO,
+    PARAGRAPH,
+    SENTENCE,
+    UNIT_NAMES,
+    Splitter,
+    add_unit,
+    split_prose,
+)
 from hacseg.text.words import Words
 
 _PROSE, _HEADING, _HIDDEN = map(int, (BlockKind.PROSE, BlockKind.HEADING, BlockKind.HIDDEN))
@@ -87,7 +95,10 @@ def _split_blocks(splitter: Splitter, blocks: Blocks, first: int, last: int) -> 
         unit = splitter.found[0]
         heading_start = splitter.starts[unit]
         if kind == _PROSE:
-            split_prose(splitter, start, end, blocks.levels[block] == UNSPACED_PROSE)
+            is_spoken = blocks.levels[block] == SPOKEN_PROSE and splitter.mode == AUTO
+            mode = SENTENCE if is_spoken else splitter.mode
+            own = Splitter(splitter.data, splitter.word_starts, mode, *splitter[3:])
+            split_prose(own, start, end, blocks.levels[block] == UNSPACED_PROSE)
         else:
             add_unit(splitter, opening if opening < end else start)
             splitter.bytes_by_unit[PARAGRAPH] += end - start
