@@ -41,9 +41,7 @@ def report_headlines(data, rounds=2):
     report("`segment(text).outline`, an article a call", "articles")
     notes = report(f"the same on {NOTE_CHARACTERS} characters a call", "notes")[0]
     report("`Idf.fit`", "idf")
-    print(
-        f"\nDetection adds {without / default - 1:.0%}, or {ignored / headed - 1:.0%} if headed."
-    )
+    print(f"\nDetection adds {without / default - 1:.0%}, or {ignored / headed - 1:.0%} if headed.")
     print(f"Every core gives {all_cores / one_core:.2f} times one, by the wall clock.")
     print(f"A short call takes {NOTE_CHARACTERS / notes / 1000:.2f} ms.")
 
