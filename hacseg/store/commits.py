@@ -123,7 +123,8 @@ def table_files(folder: Folder, commit: Commit, table: str) -> list[DataFile]:
     if "files" in commit:
         files = commit["files"][table]
         lost = [file["name"] for file in files if sizes.get(file["name"]) != file["bytes"]]
-        problem = lost and f"{lost[0]} is {'not whole' if lost[0] in sizes else 'missing'}"
+        state = "not whole" if lost and lost[0] in sizes else "missing"
+        problem = f"{lost[0]} is {state}" if lost else ""
     else:
         files = [
             DataFile(name=name, rows=_row_count(folder, f"{path}/{name}"), bytes=size)
@@ -131,7 +132,7 @@ def table_files(folder: Folder, commit: Commit, table: str) -> list[DataFile]:
         ]
         rows = sum(file["rows"] for file in files)
         expected = commit["counts"].get(table, rows)
-        problem = (rows != expected or not files) and f"it has {rows:,} of {expected:,} rows"
+        problem = f"it has {rows:,} of {expected:,} rows" if rows != expected or not files else ""
     if not problem:
         return files
     if commit["run"] not in committed_runs(folder):  # pruning removes the commit file first
