@@ -7,6 +7,7 @@ import numpy as np
 
 from hacseg.compiled import in_place
 from hacseg.text.analysis import Analysis
+from hacseg.text.buffers import looked_up
 from hacseg.text.characters import skip_space
 from hacseg.text.document import BlockKind
 from hacseg.text.tags import CLASSES, CLOSED, NAME, UNKNOWN
@@ -21,7 +22,7 @@ _MARKUP = re.compile(
     rb"|\](?:\([^\s()]*|\{[^{}\n]{0,200}\})"  # a Markdown link's target, or attributes
     rb"|\{(?:[{%<#.:][^{}\n]{0,200}|[a-z]{1,20})\}"  # a template's tag, or a note such as {laugh}
 )
-_TAG, _SLASH, _LINK, _BRACE = b"</]{"
+_OPENS_MARKUP, _SLASH = np.isin(np.arange(256), list(b"</]{")), ord("/")
 _BLANK, _TAB, _HYPHEN, _APOSTROPHE, _S, _PERIOD = b" \t-'s."
 _THREE_BYTES = 0xE0  # such letters belong to scripts that set no space beside a number
 _CURLY_APOSTROPHE_END = "’".encode()[-1]
@@ -79,7 +80,7 @@ def without_markup(text: bytes) -> bytes:
 def _markup_spans(analysis: Analysis) -> list[tuple[int, int]]:
     """The bytes of tags and URLs. The regular expression is tried only where one could start."""
     data, offsets = analysis.texts
-    starts = ((data == _TAG) | (data == _SLASH) | (data == _LINK) | (data == _BRACE)).nonzero()[0]
+    starts = looked_up(_OPENS_MARKUP, data).nonzero()[0]
     if not len(starts):
         return []
     following = data[starts + 1]
