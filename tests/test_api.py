@@ -229,8 +229,8 @@ def test_segmenting_loads_neither_spark_nor_matplotlib():
 def test_a_missing_extra_names_its_libraries_for_those_without_a_clone():
     from hacseg.errors import import_extra
 
-    with pytest.raises(ImportError, match=r'install "python-docx>=1\.1"`, or .*"\.\[docx\]"'):
-        import_extra("absent", "docx")
+    with pytest.raises(ImportError, match=r'install "pypdfium2>=5"`, or .*"\.\[pdf\]"'):
+        import_extra("absent", "pdf")
 
 
 def test_threads_give_the_same_tables():

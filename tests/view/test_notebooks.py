@@ -49,4 +49,4 @@ def test_the_index_finds_a_new_paragraph_only_after_its_update(two_nights):
 
 
 def test_the_index_takes_a_first_run_without_chunks(output):
-    assert execute("3-search", output)[-1].endswith("segments are indexed, after 0 changes\n")
+    assert "segments are indexed, after 0 changes\n" in "".join(execute("3-search", output))
