@@ -51,7 +51,7 @@ def outline_batch(
 ) -> StructuredBatch:
     units = analysis.units
     author_tiers = heading_tiers(headings, units.offsets)
-    ranks = cut_ranks(clustering, units, author_tiers, settings)
+    ranks = cut_ranks(clustering, analysis, author_tiers, settings)
     sections = nest_sections(units.offsets, ranks, headings, settings.max_levels)
     leaves = leaves_of(sections)
     titles, keywords = name_sections(analysis, sections, batch["blocks"], document_titles)

@@ -7,9 +7,10 @@ import numpy as np
 from hacseg.compiled import kernel
 from hacseg.settings import Settings
 from hacseg.structure.merging import Merges
-from hacseg.text.units import Units
+from hacseg.text.analysis import Analysis
 
 LEARNED_LEVELS = 3
+_BLANK = ord(" ")
 
 
 class Clustering(NamedTuple):
@@ -20,12 +21,13 @@ class Clustering(NamedTuple):
 
 
 def cut_ranks(
-    clustering: Clustering, units: Units, author_tiers: np.ndarray, settings: Settings
+    clustering: Clustering, analysis: Analysis, author_tiers: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Per gap, 0 for no boundary, else a rank: within a section the lowest ranks split it first."""
     order, proposed = clustering.merges.order, clustering.proposed_levels
-    is_author = author_tiers > 0
-    is_cut = is_author | ((proposed > 0) & _may_be_cut(units, is_author, settings.subdivide_words))
+    units, is_author = analysis.units, author_tiers > 0
+    may_be_cut = _may_be_cut(analysis, is_author, settings.subdivide_words)
+    is_cut = is_author | ((proposed > 0) & may_be_cut)
     if settings.n_segments or settings.granularity != 1:
         wanted = _segments_wanted(is_cut, is_author, units.offsets, settings)
         _cut_into(wanted, units.offsets, order, is_cut)
@@ -37,16 +39,27 @@ def cut_ranks(
     return ranks * is_cut
 
 
-def _may_be_cut(units: Units, is_author: np.ndarray, long_section: int) -> np.ndarray:
-    """Per gap, whether it lies in a long section, or in a document that no heading divides."""
+def _may_be_cut(analysis: Analysis, is_author: np.ndarray, long_section: int) -> np.ndarray:
+    """Per gap, whether it lies in a long section of prose, or in a document with no headings."""
     if not is_author.any():
         return ~is_author
-    opens = is_author.copy()
+    units, opens = analysis.units, is_author.copy()
     opens[units.offsets[:-1]] = True
     edges = np.append(np.flatnonzero(opens), len(opens))
     is_divided = np.append(is_author, False)[edges]
-    is_long = np.diff(units.words[edges]) >= (long_section or np.inf)
+    words = units.words[edges]
+    is_long = np.diff(words) >= (long_section or np.inf)
+    for section in np.flatnonzero(is_long).tolist():
+        is_long[section] = _is_prose(analysis, words[section], words[section + 1])
     return np.repeat(is_long | ~(is_divided[:-1] | is_divided[1:]), np.diff(edges))
+
+
+def _is_prose(analysis: Analysis, first: int, last: int) -> bool:
+    """Whether most words lead straight to the next. In an index, a table or code, few do."""
+    ends = analysis.words.ends[first : last - 1]
+    gaps = analysis.words.starts[first + 1 : last] - ends
+    is_running = (gaps <= 0) | ((gaps == 1) & (analysis.texts.data[ends] <= _BLANK))
+    return 2 * np.count_nonzero(is_running) >= len(ends)
 
 
 def _segments_wanted(

@@ -63,6 +63,10 @@ _CAN_END[[tags.NAME, tags.UNKNOWN], tags.ARTICLE] = True
 _CAN_END[[tags.VERB, tags.GERUND], :CLASSES] = False
 _CAN_END[[[tags.VERB], [tags.GERUND]], [tags.OF, tags.AND, tags.AUXILIARY, tags.FINITE]] = True
 _CAN_END[tags.GERUND, [tags.SUBJECT, tags.WE, tags.PREPOSITION]] = True
+# After a link, a noun that the text goes on with is cut short: "ice for billions" of years.
+_CAN_END_LINKED = _CAN_END.copy()
+_CAN_END_LINKED[:, [tags.OF, tags.NOUN, tags.NAME, tags.PLURAL, tags.UNKNOWN]] = False
+_CAN_END_LINKED[tags.UNKNOWN, tags.UNKNOWN] = True
 
 _ODDS_BUCKETS, _POSITIONS = 64, 12
 _POSITION_BUCKETS = np.array([0, 1, 2, 4, 7, 11, 17, 26, 40, 70, 130]).searchsorted(
@@ -207,7 +211,9 @@ def _enumerate(
                         break
                     link += _LINK_KINDS[kind]
                     after = _context(classes, joints, word, word + 1) if word + 1 < end else STOP
-                    if state >= _NOUN and word >= anchor and _CAN_END[kind, after] and count < most:
+                    is_linked = link > 0 or (opening == tags.GERUND and length > 1)
+                    can_end = _CAN_END_LINKED[kind, after] if is_linked else _CAN_END[kind, after]
+                    if state >= _NOUN and word >= anchor and can_end and count < most:
                         slot, stamp = (key >> 8) & (_SEEN_SLOTS - 1), key + section
                         if seen[slot, 0] != stamp:
                             seen[slot, 0], seen[slot, 1], seen[slot, 2] = stamp, -1, start - first

@@ -46,7 +46,7 @@ def name_sections(
     analysis: Analysis, sections: Sections, blocks: pa.ListArray, document_titles: pa.StringArray
 ) -> tuple[pa.StringArray, pa.ListArray]:
     """Each section's title and keywords. `blocks` is the input column, with authors' titles."""
-    model, wording = title_model(analysis.language), read_wording(analysis)
+    model, wording = title_model(analysis.language), read_wording(analysis, sections)
     windows = section_windows(analysis, wording, sections)
     bags = count_section_terms(wording, windows)
     keywords = find_keywords(analysis, wording, bags, windows, model)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hacseg.compiled import in_place
+from hacseg.structure.outline import Sections
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import looked_up
 from hacseg.text.characters import skip_space
 from hacseg.text.document import BlockKind
+from hacseg.text.hashing import KeyTable, hash_spans
 from hacseg.text.tags import CLASSES, CLOSED, NAME, UNKNOWN
 
 # What follows a word. The numbers go on from the word classes, as both are a phrase's context.
@@ -23,7 +25,8 @@ _MARKUP = re.compile(
     rb"|\{(?:[{%<#.:][^{}\n]{0,200}|[a-z]{1,20})\}"  # a template's tag, or a note such as {laugh}
 )
 _OPENS_MARKUP, _SLASH = np.isin(np.arange(256), list(b"</]{")), ord("/")
-_BLANK, _TAB, _HYPHEN, _APOSTROPHE, _S, _PERIOD = b" \t-'s."
+_BLANK, _TAB, _HYPHEN, _APOSTROPHE, _S, _PERIOD, _COLON = b" \t-'s.:"
+_LONGEST_LABEL = 4  # words
 _THREE_BYTES = 0xE0  # such letters belong to scripts that set no space beside a number
 _CURLY_APOSTROPHE_END = "’".encode()[-1]
 
@@ -47,7 +50,7 @@ class Wording(NamedTuple):
     term_count: int
 
 
-def read_wording(analysis: Analysis) -> Wording:
+def read_wording(analysis: Analysis, sections: Sections) -> Wording:
     words, spellings, term_count = analysis.words, analysis.spellings, len(analysis.terms.idf)
     terms = np.empty(len(words.starts), np.int32)
     classes, joints = np.empty((2, len(terms)), np.uint8)
@@ -70,6 +73,8 @@ def read_wording(analysis: Analysis) -> Wording:
     if spans := _markup_spans(analysis):
         in_markup = _words_within(analysis, *np.array(spans).T)
         terms[in_markup], classes[in_markup] = -1, CLOSED
+    if len(speakers := _speakers(analysis, sections)):
+        terms[speakers], classes[speakers] = -1, CLOSED
     return Wording(terms, classes, joints, term_count)
 
 
@@ -92,6 +97,43 @@ def _markup_spans(analysis: Analysis) -> list[tuple[int, int]]:
             end = match.end()
             spans.append((start, end))
     return spans
+
+
+def _speakers(analysis: Analysis, sections: Sections) -> np.ndarray:
+    """The words of labels such as "Host:" that open several units of one top-level section."""
+    units, words = analysis.units, analysis.words
+    colons = np.empty(len(units.start_chars), np.int32)
+    if _find_labels(analysis.texts.data, units.starts, units.words, words.starts, colons) < 2:
+        return colons[:0]
+    labelled = (colons > 0).nonzero()[0]
+    tops = sections.start_units[sections.levels == 1].searchsorted(labelled, "right")
+    starts = words.starts[units.words[labelled]]
+    keys = hash_spans(analysis.texts.data, starts, colons[labelled])
+    numbers = KeyTable().add(keys + tops.astype(np.uint64))[0]
+    repeats = np.bincount(numbers)[numbers] > 1
+    return _words_within(analysis, starts[repeats], colons[labelled[repeats]])
+
+
+@in_place
+def _find_labels(
+    data: np.ndarray,
+    unit_starts: np.ndarray,
+    unit_words: np.ndarray,
+    word_starts: np.ndarray,
+    colons: np.ndarray,
+) -> int:
+    """Write the byte of each unit's colon, if it follows the first few words, else 0."""
+    count = 0
+    for unit in range(len(colons)):
+        colons[unit], first, last = 0, unit_words[unit], unit_words[unit + 1]
+        if first < last:
+            beyond = first + _LONGEST_LABEL
+            end = word_starts[beyond] if beyond < last else unit_starts[unit + 1]
+            for position in range(word_starts[first], end):
+                if data[position] == _COLON:
+                    colons[unit], count = position, count + 1
+                    break
+    return count
 
 
 def _words_within(analysis: Analysis, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -30,9 +30,10 @@ from hacseg.text.title_model import ANY_LANGUAGE, heading_words_of, model_of
 
 _FOLDS = 5
 _BALANCE = 0.7  # 1 would make every genre count the same, and 0 every section
+_ON_ONE_SUBJECT = ("talks", "meetings")  # their headings, such as Taproot, suit no other text
 
 
-def train_titles(genres: list[list[Labelled]], name: str) -> dict[str, np.ndarray]:
+def train_titles(genres: dict[str, list[Labelled]], name: str) -> dict[str, np.ndarray]:
     """The arrays of a weights file.
 
     The scorers see each fold with counts from the other folds only. They would otherwise learn to
@@ -40,10 +41,10 @@ def train_titles(genres: list[list[Labelled]], name: str) -> dict[str, np.ndarra
     """
     is_general = name == ANY_LANGUAGE
     language = ENGLISH if is_general else name
-    sizes = [sum(len(document.headings) for document in genre) for genre in genres]
+    sizes = [sum(len(document.headings) for document in genre) for genre in genres.values()]
     documents = [
         (document, (max(sizes) / size) ** _BALANCE)
-        for genre, size in zip(genres, sizes, strict=True)
+        for genre, size in zip(genres.values(), sizes, strict=True)
         for document in genre
     ]
     folds = [read_examples(documents[n::_FOLDS], language, not is_general) for n in range(_FOLDS)]
@@ -54,13 +55,29 @@ def train_titles(genres: list[list[Labelled]], name: str) -> dict[str, np.ndarra
         ]
     held_out = [heading_word_arrays(counts[:n] + counts[n + 1 :]) for n in range(_FOLDS)]
     pairs = list(zip(folds, held_out, strict=True))
-    arrays = no_stock_headings() if is_general else train_stock_headings(folds, language)
+    arrays = (
+        no_stock_headings()
+        if is_general
+        else train_stock_headings(folds, language, _general_headings(genres))
+    )
     arrays |= fit_term_scorer([term_rows(fold, heading_words_of(known)) for fold, known in pairs])
     unfinished = arrays | {"phrase_weights": np.zeros(0)}
     arrays |= fit_phrase_scorer(
         [phrase_rows(fold, model_of(unfinished | known)) for fold, known in pairs]
     )
     return arrays | heading_word_arrays(counts)
+
+
+def _general_headings(genres: dict[str, list[Labelled]]) -> set[str]:
+    """Those that may become stock headings, in lower case."""
+    return {
+        heading.title.lower()
+        for genre, documents in genres.items()
+        if genre not in _ON_ONE_SUBJECT
+        for document in documents
+        for heading in document.headings
+        if heading.title
+    }
 
 
 def main() -> None:
@@ -72,7 +89,7 @@ def main() -> None:
     for file in arguments.files:
         genres[re.sub(r"(_\d+)?\..*", "", file.name)] += read_json_lines(file, arguments.language)
     target = Path(title_model.__file__).parents[1] / "data" / f"titles_{arguments.language}.npz"
-    arrays: Any = train_titles(list(genres.values()), arguments.language)
+    arrays: Any = train_titles(genres, arguments.language)
     np.savez_compressed(target, **arrays)
 
 

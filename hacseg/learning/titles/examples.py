@@ -90,7 +90,7 @@ def read_examples(
         forms = forms._replace(classes=_as_guessed(forms))
     spellings = headings.spellings._replace(classes=forms.classes)
     analysis = texts._replace(spellings=spellings)
-    wording = read_wording(analysis)
+    wording = read_wording(analysis, sections)
     windows = section_windows(analysis, wording, sections)
     return Examples(
         analysis,

@@ -22,7 +22,7 @@ _FEWEST_SECTIONS, _MOST_STEMS = 20, 10_000
 _EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 18, 256, 0.01, 0.08, 0.4
 # These say where a section stands in a form, and nothing of its subject.
 _UNWANTED = re.compile(
-    "abstract|intro|see also|table of contents|agenda|.* notice|faqs?|notes?|other.*"
+    "abstract|intro|see also|table of contents|agenda|.* notice|faqs?|notes?|other.*|.* ii?"
 )
 
 
@@ -33,9 +33,11 @@ def no_stock_headings() -> dict[str, np.ndarray]:
     )
 
 
-def train_stock_headings(folds: list[Examples], language: str) -> dict[str, np.ndarray]:
+def train_stock_headings(
+    folds: list[Examples], language: str, allowed: set[str]
+) -> dict[str, np.ndarray]:
     """Each output learns its heading's F1 against the author's, so "Early history" teaches too."""
-    headings, stems = _common_headings(folds, language), _common_stems(folds)
+    headings, stems = _common_headings(folds, language, allowed), _common_stems(folds)
     table = KeyTable(stems)
     rows = torch.from_numpy(np.concatenate([_bag_rows(fold, table) for fold in folds]))
     weights = torch.from_numpy(np.concatenate([_bag_weights(fold) for fold in folds]))
@@ -102,7 +104,9 @@ def _stem_sets(fold: Examples) -> list[frozenset[int]]:
     return list(map(frozenset, sets))
 
 
-def _common_headings(folds: list[Examples], language: str) -> dict[frozenset[int], str]:
+def _common_headings(
+    folds: list[Examples], language: str, allowed: set[str]
+) -> dict[frozenset[int], str]:
     """The headings that most documents use, by their stems, each in its commonest wording."""
     documents: dict[frozenset[int], dict[tuple[int, int], float]] = defaultdict(dict)
     wordings: dict[frozenset[int], Counter[str]] = defaultdict(Counter)
@@ -111,7 +115,8 @@ def _common_headings(folds: list[Examples], language: str) -> dict[frozenset[int
         columns = (fold.titles, _stem_sets(fold), fold.windows.documents, fold.importance)
         for title, stems, document, importance in zip(*columns, strict=True):
             is_plain = re.fullmatch(rf"[^\W\d]+(?:[ -][^\W\d]+){{,{_LONGEST_HEADING - 1}}}", title)
-            if stems and is_plain and not stems & names and not _UNWANTED.fullmatch(title.lower()):
+            is_wanted = title.lower() in allowed and not _UNWANTED.fullmatch(title.lower())
+            if stems and is_plain and is_wanted and not stems & names:
                 documents[stems][index, document] = importance
                 wordings[stems][title.capitalize() if language == ENGLISH else title] += 1
     common = [stems for stems, users in documents.items() if len(users) >= _FEWEST_DOCUMENTS]
