@@ -1,7 +1,9 @@
 """Headings that carry no markup."""
 
+import re
 import textwrap
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from conftest import ROOT
@@ -10,6 +12,9 @@ from hypothesis import strategies as st
 from invariants import check_document
 
 import hacseg
+from hacseg.structure.detection.candidates import CANDIDATE
+from hacseg.structure.detection.numbering import DECIMAL, PATH_BITS
+from hacseg.structure.detection.sequences import with_missing_numbers
 
 PROSE = [
     paragraph
@@ -67,6 +72,7 @@ def test_numbers_give_levels_and_stay_in_the_title(forms):
         ("## {}", "### {} ###"),
         ("== {} ==", "==={}==="),
         ("{}\n" + "=" * 20, "{}\n" + "-" * 20),
+        ("{}\n" + "═" * 20, "{}\n" + "`" * 20),
         ("******\n{}\n******", "{}\n******"),
     ],
 )
@@ -79,6 +85,35 @@ def test_marks_give_levels_and_leave_the_title(outer, inner):
 def test_capitals_outrank_other_headings():
     titles = ["ORIGINS", *TITLES[1:3], "TRADE"]
     assert headings_of(written(titles)) == list(zip([1, 2, 2, 1], titles, strict=True))
+
+
+def test_a_numbered_list_does_not_take_the_place_of_chapters():
+    titles = ["1. Origins", "1.1. Legends", "1. The goatherd", "2. The monks", "1.2. Ports"]
+    titles += ["2. Trade", "2.1. Ships"]
+    levels = [1, 2, 3, 3, 2, 1, 2]
+    assert headings_of(written(titles)) == list(zip(levels, titles, strict=True))
+
+
+def test_numbered_parts_stand_above_chapters():
+    titles = ["Part 1 Plants", "1. Origins", "1.1. Legends", "2. Farms", "2.1. Soil"]
+    titles += ["Part 2 Markets", "3. Trade", "3.1. Ships"]
+    levels = [1, 2, 3, 2, 3, 1, 2, 3]
+    assert headings_of(written(titles)) == list(zip(levels, titles, strict=True))
+
+
+def test_a_number_that_the_others_need_is_a_heading():
+    rows = np.zeros(6, CANDIDATE)
+    rows["numbering"] = DECIMAL
+    rows["depth"] = [2, 1, 1, 1, 2, 1]
+    rows["path"] = [1 << PATH_BITS | 1, 2, 2, 3, 2 << PATH_BITS | 1, 3]  # 1.1, 2, 2, 3, 2.1, 3
+    logits = np.array([5, -2, -6, -1, 5, -1])
+    assert with_missing_numbers(rows, logits, logits > 0).nonzero()[0].tolist() == [0, 1, 4]
+
+
+def test_a_heading_may_touch_the_paragraph_above_it():
+    titles = [f"{number}. {title}" for number, title in enumerate(TITLES, 1)]
+    text = re.sub(r"\n(\n\d\. )", r"\1", written(titles, width=72))
+    assert [title for _, title in headings_of(text)] == titles
 
 
 def test_front_and_back_matter_stand_beside_numbered_sections():
@@ -123,6 +158,8 @@ def test_headings_in_other_scripts(titles, sentence):
         "The kettle sings at break of day,\nThe beans are dark and warm,\nAnd we are on our way",
         "```\n# Roast the beans\n\nroast(beans)\n```",
         '"Is it ready?"\n\n"Not yet."',
+        f"+-------+\n| Drum  |\n+-------+\n\n{'Figure 4: Example Roaster':^72}",
+        "The roaster keeps its settings in\n\n/etc/roaster.conf\n\nand reads them at each start.",
     ],
 )
 def test_what_only_looks_like_a_heading(lookalike):

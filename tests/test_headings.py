@@ -55,6 +55,15 @@ def test_only_long_sections_are_divided_further(method):
     assert 26 in [child.start_unit for child in long.children]
 
 
+def test_a_long_index_is_not_subdivided():
+    entries = [f"{word}_size (variable), {n}" for word in ("hive", "ice") for n in range(400)]
+    blocks = "\n\n".join("\n".join(entries[at : at + 20]) for at in range(0, 800, 20))
+    text = f"# Bees\n\n{BEES}# Index\n\n{blocks}"
+    assert len(hacseg.segment(text, format="markdown", method="paper").segments) == 2
+    as_prose = text.replace("_size (variable),", " is the variable of size")
+    assert len(hacseg.segment(as_prose, format="markdown", method="paper").segments) > 2
+
+
 def test_a_setting_ignores_headings():
     assert outline_of(f"# Bees\n\n{BEES}# More\n\n{BEES}", headings=False, method="paper") == [
         (1, None)

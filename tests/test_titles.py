@@ -45,6 +45,17 @@ def test_a_title_is_a_capitalised_phrase_of_the_text(text, language, title):
     assert only_section(text, language=language).title == title
 
 
+def test_a_speaker_names_no_section():
+    said = ["Is the lagoon deep?", "The lagoon is not.", "Why is that?", "It is all mud."]
+    text = "\n\n".join(f"Speaker {'AB'[turn % 2]} Quarry: {said[turn]}" for turn in range(4))
+    assert set(only_section(text).keywords) == {"lagoon", "deep", "mud"}
+
+
+def test_a_phrase_is_not_cut_short():
+    text = "They have held water ice for billions of years."
+    assert not only_section(text).title.endswith("billions")
+
+
 def test_keywords_are_whole_words_without_particles():
     assert only_section("キーボードはここ。キーボードです。", language="ja").keywords == [
         "キーボード"

@@ -13,7 +13,8 @@ from hacseg.text.blocks import list_offsets
 from hacseg.text.buffers import number_array, sizes_of, strings_of
 from hacseg.text.document import INPUT_SCHEMA, BlockKind
 
-_TOP_BIAS = 0.6  # F1 is best where a top-level heading needs less than even odds
+_MODEL_WEIGHT = 1.2  # beside the wording, which says less in an unfamiliar genre
+_TOP_BIAS = 0.8  # F1 is best where a top-level heading needs less than even odds
 
 
 def headings_in(batch: pa.RecordBatch) -> Detection | None:
@@ -45,7 +46,7 @@ def nest_bare_headings(
         starts = blocks.starts[places[detection.bare]]
         gaps = probabilities[analysis.units.starts.searchsorted(starts, side="right") - 1]
         top = (gaps[:, TOP_HEADING] + 1e-4) / (gaps[:, ANY_HEADING] - gaps[:, TOP_HEADING] + 1e-4)
-        logits = logits + np.log(top) + _TOP_BIAS
+        logits = logits + _MODEL_WEIGHT * np.log(top) + _TOP_BIAS
         is_third = 2 * gaps[:, UPPER_HEADING] < gaps[:, ANY_HEADING]
     is_first = np.diff(documents[detection.bare], prepend=-1) > 0
     lowered = np.where((logits > 0) | is_first, 0, 1 + is_third)

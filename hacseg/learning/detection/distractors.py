@@ -18,6 +18,19 @@ _CAPTIONS = (
     "図",
 )
 _MONTHS = ("January", "March", "June", "September", "November")
+_IMPRINTS = (
+    "Copyright © {year} {name}",
+    "Copyright (C) {year} {name}, Inc.",
+    "All Rights Reserved",
+    "Version {number}",
+    "{name} Release {number}",
+    "Revision {number}, {date}",
+    "University of {name}",
+    "{name} Corporation",
+    "by {name}",
+    "{date}",
+)
+_DISPLAYS = ("/usr/{}/{}.conf", "$ {} --{}", "{}={}", "{}: {}@example.org", "https://{}.org/{}")
 _SIGNS = ("* * *", "---", "Sincerely,", "Best regards,", "[Applause]", "[Illustration]", "THE END")
 
 
@@ -33,7 +46,8 @@ class Distractors:
         if not prose:
             return pieces
         kinds = {self._figure: 0.2, self._table: 0.15, self._verse: 0.08, self._dialogue: 0.08}
-        for make, share in (kinds | {self._list: 0.04, self._sign: 0.05}).items():
+        kinds |= {self._diagram: 0.1, self._display: 0.12, self._list: 0.04, self._sign: 0.05}
+        for make, share in kinds.items():
             if chance.random() < share:
                 label, at_end = chance.choice(_CAPTIONS), chance.random() < 0.25
                 count = chance.randint(1, 2 + len(pieces) // 12)
@@ -51,7 +65,8 @@ class Distractors:
             if chance.random() < 0.3:  # the head of a memo or a mail
                 byline = ["\n".join(f"{self._name()}: {value}" for value in byline * 2)]
             place = int(not pieces[0].level)
-            pieces[place:place] = [Piece(line) for line in byline[: chance.randint(1, 2)]]
+            byline = self._title_page() if chance.random() < 0.4 else byline[: chance.randint(1, 2)]
+            pieces[place:place] = [Piece(line) for line in byline]
         return pieces
 
     def speech(self, turns: list[str]) -> list[Piece]:
@@ -105,6 +120,40 @@ class Distractors:
 
     def _date(self) -> str:
         return f"{self._chance.choice(_MONTHS)} {self._chance.randint(1985, 2026)}"
+
+    def _title_page(self) -> list[str]:
+        """Authors with their employers, and then lines such as a version and a copyright."""
+        chance, lines = self._chance, []
+        has_employers = chance.random() < 0.5
+        for _ in range(chance.randint(0, 4)):
+            lines += [f"{self._name()} {self._name()}", *[self._name()] * has_employers]
+        return lines + [
+            form.format(
+                year=chance.randint(1985, 2026),
+                name=self._name(),
+                number=f"{chance.uniform(0, 12):.1f}",
+                date=self._date(),
+            )
+            for form in chance.sample(_IMPRINTS, chance.randint(1, 4))
+        ]
+
+    def _diagram(self, label: str, prose: list[str], form: float) -> list[Piece]:
+        """Boxes drawn in characters, with a caption centred below them."""
+        indent, rule = " " * int(form * 7), ("+-" * 30 + "+", f"+{'-' * 59}+")[int(form * 100) % 2]
+        rows = [f"|{self._phrase(prose, 1, 3):^59}|" for _ in range(self._chance.randint(1, 5))]
+        boxes = indent + rule + "".join(f"\n{indent}{row}\n{indent}{rule}" for row in rows)
+        caption = label + (": ", ". ")[int(form * 1000) % 2] + self._chance.choice(self._titles)
+        return [Piece(boxes, TEXT, True), Piece(caption.center(72).rstrip(), TEXT, True)]
+
+    def _display(self, label: str, prose: list[str], form: float) -> list[Piece]:
+        """A sentence that is broken by paths or commands on lines of their own."""
+        chance = self._chance
+        pieces = [Piece(self._phrase(prose, 4, 18) + chance.choice(["", ":"]))]
+        for size in [chance.randint(1, 6)] * (chance.random() < 0.3) + [40]:
+            names = (self._name().replace(" ", "-").lower() for _ in range(2))
+            shown = " " * int(form * 3) * 2 + chance.choice(_DISPLAYS).format(*names)
+            pieces += [Piece(shown, TEXT, True), Piece(self._phrase(prose, size, size).lower())]
+        return [*pieces[:-1], Piece(pieces[-1].text + ".")]
 
     def _figure(self, label: str, prose: list[str], form: float) -> list[Piece]:
         title = self._chance.choice([self._chance.choice(self._titles), self._phrase(prose, 4, 16)])

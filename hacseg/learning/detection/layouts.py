@@ -33,8 +33,9 @@ _LABELS = {
 }
 _ROMAN = [tens + ones for tens in ("", "X", "XX", "XXX") for ones in ["", *"I II III IV V VI VII VIII IX".split()]]  # fmt: skip  # noqa: E501, SIM905
 _SPELLED = "Zero One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve".split()  # noqa: SIM905
+_RULES = "=-~^+*_#`'\".:─━═"
 _SCHEMES = {
-    **{"bare": 42, "decimal": 16, "outline": 5, "labelled": 11, "underlined": 6},
+    **{"bare": 42, "decimal": 16, "outline": 5, "labelled": 11, "underlined": 8},
     **{"capitals": 7, "markdown": 6, "wiki": 3, "bold": 2, "colon": 2},
 }
 
@@ -50,6 +51,8 @@ class Layout:
         self.gap = pick(["\n\n", "\n\n", "\n\n", "\n", "\n"])
         self.before = pick([self.gap] * 5 + ["\n\n", "\n\n\n", "\n\n\n\n\n"])
         self.after = pick([self.gap] * 4 + ["\n"])
+        if self.width and chance.random() < 0.07:  # as text browsers write some headings
+            self.gap, self.before, self.after = "\n\n", "\n", "\n\n"
         self._indent = " " * pick([0, 0, 0, 3, 3, 4, 7]) * bool(self.width)
         self._opening = " " * pick([0, 0, 2, 4] if self.gap == "\n" else [0, 0, 0, 0, 2, 5])
         self._is_centred = bool(self.width) and chance.random() < 0.1
@@ -61,7 +64,7 @@ class Layout:
         self._label = pick(_LABELS.get(language, _LABELS["en"]))
         self._numerals = pick(["decimal", "decimal", "decimal", "roman", "spelled"])
         self._joiner = pick([" ", ". ", ": ", " - ", " – ", "\n", ".\n", None])
-        self._rules = chance.sample("=-~*^+_#", 8) if chance.random() < 0.3 else list("=-~^+*_#")
+        self._rules = chance.sample(_RULES, 8) if chance.random() < 0.45 else list(_RULES)
         self._slack, self._closes = pick([0, 0, 0, 0, 2, 40]), chance.random() < 0.15
         self._counts = [pick([0, 0, 0, 0, -1, chance.randint(0, 12)])] + [0] * 9
         self._numbers_clauses = self.scheme in ("decimal", "labelled") and chance.random() < 0.2
@@ -103,7 +106,8 @@ class Layout:
 
     def above(self, level: int) -> str:
         """What stands between a heading and the text before it."""
-        return self.before + self._top_rule * (level == 1 and self.scheme != "underlined")
+        before = self.gap if level > 1 and len(self.before) < len(self.gap) else self.before
+        return before + self._top_rule * (level == 1 and self.scheme != "underlined")
 
     def body(self, piece: Piece) -> str:
         if piece.is_verbatim:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from hacseg.structure.detection.classifier import Network
 from hacseg.structure.detection.outline_features import ROWS
 
-_WIDTH, _EPOCHS, _BATCH, _DROPPED, _OFFSET = 8, 2, 256, 0.15, 0.1
+_WIDTH, _EPOCHS, _BATCH, _DROPPED, _OFFSET = 16, 3, 256, 0.3, 0.1
 
 
 def fit_nesting(features: np.ndarray, is_top: np.ndarray) -> Network:

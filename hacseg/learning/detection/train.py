@@ -36,12 +36,12 @@ from hacseg.structure.detection.detector import THRESHOLD, Candidates, candidate
 from hacseg.structure.detection.outline_features import outline_features
 from hacseg.text.buffers import strings_of, text_array
 
-_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 5
+_MOST_UNITS, _BATCH, _EPOCHS = 160, 2048, 7
 _DROPPED_LAYOUT, _DROPPED_WORDS, _FOREIGN = 0.08, 0.35, 0.15  # shares, against memorizing
 # How many texts each collection gives, by how its name starts. Other collections are manuals.
 _TEXTS = {
     **{"wikipedia_en": 1300, "wikipedia_de": 1500, "peps": 1800, "pmc": 1500},
-    **{"workplace": 3500, "terms": 700, "talks": 400, "meetings": 500},
+    **{"workplace": 5000, "terms": 700, "talks": 400, "meetings": 500},
 }
 _TEXTS_OF_A_MANUAL = 50
 

@@ -19,6 +19,7 @@ from hacseg.structure.detection.document_features import document_features
 from hacseg.structure.detection.line_features import line_features
 from hacseg.structure.detection.lines import EDGE, find_lines
 from hacseg.structure.detection.outline_features import outline_features
+from hacseg.structure.detection.sequences import with_missing_numbers
 from hacseg.structure.detection.shapes import character_table
 from hacseg.structure.detection.styles import levels_by_style
 from hacseg.text.buffers import Strings, gather, number_array, string_array
@@ -87,6 +88,7 @@ def detect_headings(texts: Strings, documents: np.ndarray) -> Detection | None:
     is_heading = logits[:, HEADING] > THRESHOLD
     if not is_heading.any():
         return None
+    is_heading = with_missing_numbers(candidates.rows, logits[:, HEADING], is_heading)
     lines, headings = candidates.lines, candidates.rows.compress(is_heading)
     logits = logits[is_heading]
     is_stacked = np.append(False, headings["after"][:-1] == headings["first"][1:])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hacseg.structure.detection.numbering import DECIMAL, LETTERED, ROMAN
+from hacseg.structure.detection.numbering import DECIMAL, LETTERED, PATH_BITS, ROMAN
 
 BELOW_BARE = 16  # where bare headings make the outline, the levels of others start here
 _AS_LETTER = {1: 9, 5: 22, 10: 24, 50: 12}  # I, V, X and L
@@ -22,6 +22,7 @@ class Style(NamedTuple):
     numbering: int = 0
     depth: int = 0
     is_capitals: bool = False
+    is_aside: bool = False  # its numbers are not those of the chapters, as in a list
 
 
 _BARE = Style()
@@ -46,7 +47,9 @@ def levels_by_style(headings: np.ndarray, is_stacked: np.ndarray, tops: np.ndarr
         and 3 * (starts[rows[-1]] - starts[rows[0]]) >= starts[-1] - starts[0]
     }
     is_marked = any(style.marks or style.underline or style.is_capitals for style in places)
-    if 2 * styles.count(_BARE) > len(styles) and not backbones and not is_marked:
+    # Among bare headings, a run such as "18. Jahrhundert" to "21. Jahrhundert" numbers nothing.
+    is_numbered = any(style.depth > 1 or paths[places[style][0]] <= 1 for style in backbones)
+    if 2 * styles.count(_BARE) > len(styles) and not is_numbered and not is_marked:
         return [0 if style == _BARE else BELOW_BARE + style.depth for style in styles]
     levels: list[int] = []
     stack: list[Style] = []
@@ -80,6 +83,8 @@ def _is_back_matter(
 def _outranks(style: Style, other: Style) -> bool:
     if style.marks:
         return not 0 < other.marks < style.marks
+    if style.is_aside or other.is_aside:
+        return other.is_aside and style.numbering == DECIMAL and not style.is_aside
     return 0 < style.depth < other.depth and style.numbering == other.numbering == DECIMAL
 
 
@@ -121,4 +126,31 @@ def _numbers(headings: np.ndarray) -> list[Style]:
     in_order = {
         style for style, seen in paths.items() if has_parts or any(n + 1 in seen for n in seen)
     }
-    return [style if style in in_order else _BARE for style in styles]
+    styles = [style if style in in_order else _BARE for style in styles]
+    return _with_asides(styles, headings["path"].tolist()) if has_parts else styles
+
+
+def _with_asides(styles: list[Style], paths: list[int]) -> list[Style]:
+    """A 5 between 6.1 and 6.2 opens no chapter, and then neither does a 2 between 6.3 and 7.1."""
+    sections = [
+        (index, paths[index] >> PATH_BITS * (style.depth - 2))
+        for index, style in enumerate(styles)
+        if style.depth > 1
+    ]
+    misfits, checked = set(), set()  # a style that only stands between chapters is that of parts
+    for (before, earlier), (after, later) in pairwise(sections):
+        if later < earlier + (styles[after].depth == 2):
+            continue  # the numbers start again
+        previous, highest = earlier >> PATH_BITS, later >> PATH_BITS
+        if previous == highest:
+            checked.update(styles[before + 1 : after])
+        for index in range(after - 1, before, -1):
+            if styles[index].numbering == DECIMAL and previous < paths[index] <= highest:
+                highest = paths[index] - 1
+                checked.add(styles[index])
+            elif styles[index].numbering == DECIMAL:
+                misfits.add(index)
+    return [
+        style._replace(is_aside=index in misfits and style in checked)
+        for index, style in enumerate(styles)
+    ]
