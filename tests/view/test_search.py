@@ -19,7 +19,7 @@ from tokenizers import Tokenizer
 import hacseg
 from hacseg.cli import main
 from hacseg.errors import InputError, SettingsError
-from hacseg.retrieval.search import writing
+from hacseg.retrieval.search import passages, writing
 from hacseg.retrieval.search.catalog import filtered
 
 from .conftest import EDITED, TEXTS
@@ -239,3 +239,9 @@ def test_the_command_prints_text_or_json(nights, capsys):
     assert (span["doc_id"], span["start_char"], span["text"]) == ("zebras", 0, EDITED["zebras"])
     assert main(["search", str(nights), "flies", "--where", "year"]) == 1
     assert "a filter is written like" in capsys.readouterr().err
+
+
+def test_an_items_number_stays_with_its_item():
+    items = [f"{number}. " + "The vote is open to every member. " * 3 for number in (8, 9, 10, 11)]
+    pieces = passages._PIECE.findall("\n".join(item + "It is secret too." for item in items))
+    assert [piece.split()[0] for piece in pieces] == ["8.", "9.", "10.", "11."]

@@ -29,7 +29,8 @@ _SNIPPET_CHARACTERS = 420
 _AFTER, _BEFORE = 1200, 400
 _NEARNESS = 0.7  # where the best chunk's score counts 1
 _PIECE = re.compile(
-    r"""  .{120,600}? (?: [.!?؟।]\s+ | [。！？]\s* | \n\s*\n\s* ) (?=.{60})  # sentences
+    r"""  .{120,600}?  # sentences, which do not end at an initial or at an item's number
+            (?: \.(?<!\b\w\.)(?<!\b\d\d\.)\s+ | [!?؟।]\s+ | [。！？]\s* | \n\s*\n\s* ) (?=.{60})
         | .{1,660} \Z
         | .{120,600}? \n\s*  # without sentences, as in code or a table, some lines
         | .{120,600} \s
