@@ -59,7 +59,7 @@ def _is_prose(analysis: Analysis, first: int, last: int) -> bool:
     ends = analysis.words.ends[first : last - 1]
     gaps = analysis.words.starts[first + 1 : last] - ends
     is_running = (gaps <= 0) | ((gaps == 1) & (analysis.texts.data[ends] <= _BLANK))
-    return 2 * np.count_nonzero(is_running) >= len(ends)
+    return 2 * int(np.count_nonzero(is_running)) >= len(ends)
 
 
 def _segments_wanted(
