@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from invariants import check_document
@@ -62,6 +65,19 @@ def test_a_long_index_is_not_subdivided():
     assert len(hacseg.segment(text, format="markdown", method="paper").segments) == 2
     as_prose = text.replace("_size (variable),", " is the variable of size")
     assert len(hacseg.segment(as_prose, format="markdown", method="paper").segments) > 2
+
+
+def test_an_authors_section_is_not_cut_into_crumbs():
+    files = sorted((ROOT / "samples/corpus").glob("*.txt"))
+    body = "\n\nSee below.\n\n".join(file.read_text(encoding="utf-8") for file in files)
+    text = f"# Bees\n\n{BEES}# All the rest\n\n{body}"
+
+    def sizes(limit):
+        segments = hacseg.segment(text, format="markdown", subdivide_words=limit).segments
+        return [len(re.findall(r"\w+", segment.text)) for segment in segments[1:]]
+
+    assert min(sizes(1)) < 200 <= min(sizes(2400))
+    assert len(sizes(2400)) > 5
 
 
 def test_a_setting_ignores_headings():

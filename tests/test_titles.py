@@ -31,6 +31,8 @@ def only_section(text, **settings):
             "Solar eclipse",
         ),
         ("It is a varroa\n    mite.", "en", "Varroa mite"),
+        ("It is a varroa\n\xa0\xa0 mite.", "en", "Varroa mite"),
+        ("La qualità è qui. Una qualità è là, e la qualità è qui.", "it", "Qualità"),
         ("The iPhone is small. An iPhone is light, and the iPhone is thin.", "en", "iPhone"),
         ("Die Wärmepumpe heizt gut. Eine Wärmepumpe braucht wenig.", "de", "Wärmepumpe"),
         ("Une éclipse de lune est rare. Vous verrez une éclipse de lune.", "fr", "Éclipse de lune"),

@@ -1,5 +1,6 @@
 """Cutting the tree: which gaps become boundaries, and how they rank in the outline."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from hacseg.text.analysis import Analysis
 
 LEARNED_LEVELS = 3
 _BLANK = ord(" ")
+_PIECES_OF_LONG_SECTION = 12  # at most, in one that is just long enough to be divided
 
 
 class Clustering(NamedTuple):
@@ -26,8 +28,7 @@ def cut_ranks(
     """Per gap, 0 for no boundary, else a rank: within a section the lowest ranks split it first."""
     order, proposed = clustering.merges.order, clustering.proposed_levels
     units, is_author = analysis.units, author_tiers > 0
-    may_be_cut = _may_be_cut(analysis, is_author, settings.subdivide_words)
-    is_cut = is_author | ((proposed > 0) & may_be_cut)
+    is_cut = is_author | _inferred_cuts(clustering, analysis, is_author, settings.subdivide_words)
     if settings.n_segments or settings.granularity != 1:
         wanted = _segments_wanted(is_cut, is_author, units.offsets, settings)
         _cut_into(wanted, units.offsets, order, is_cut)
@@ -39,19 +40,42 @@ def cut_ranks(
     return ranks * is_cut
 
 
-def _may_be_cut(analysis: Analysis, is_author: np.ndarray, long_section: int) -> np.ndarray:
-    """Per gap, whether it lies in a long section of prose, or in a document with no headings."""
+def _inferred_cuts(
+    clustering: Clustering, analysis: Analysis, is_author: np.ndarray, long_section: int
+) -> np.ndarray:
+    """Those proposed in a document with no headings, and some in each long section of prose."""
+    is_proposed = clustering.proposed_levels > 0
     if not is_author.any():
-        return ~is_author
+        return is_proposed
     units, opens = analysis.units, is_author.copy()
     opens[units.offsets[:-1]] = True
     edges = np.append(np.flatnonzero(opens), len(opens))
-    is_divided = np.append(is_author, False)[edges]
-    words = units.words[edges]
-    is_long = np.diff(words) >= (long_section or np.inf)
-    for section in np.flatnonzero(is_long).tolist():
-        is_long[section] = _is_prose(analysis, words[section], words[section + 1])
-    return np.repeat(is_long | ~(is_divided[:-1] | is_divided[1:]), np.diff(edges))
+    is_headed = np.append(is_author, False)[edges]
+    is_headed = is_headed[:-1] | is_headed[1:]
+    is_cut = is_proposed & np.repeat(~is_headed, np.diff(edges))
+    is_long = np.diff(units.words[edges]) >= (long_section or np.inf)
+    for section in np.flatnonzero(is_headed & is_long).tolist():
+        first, last = edges[section : section + 2]
+        if _is_prose(analysis, units.words[first], units.words[last]):
+            shortest = long_section // _PIECES_OF_LONG_SECTION
+            is_cut[_spaced_cuts(clustering, units.words, first, last, shortest)] = True
+    return is_cut
+
+
+def _spaced_cuts(
+    clustering: Clustering, words: np.ndarray, first: int, last: int, shortest: int
+) -> list[int]:
+    """The proposed cuts, strongest first, that leave `shortest` words on both sides."""
+    levels = clustering.proposed_levels
+    gaps = first + 1 + np.flatnonzero(levels[first + 1 : last])
+    gaps = gaps[np.lexsort((clustering.merges.proximities[gaps], levels[gaps]))]
+    edges, cuts = words[[first, last]].tolist(), []
+    for gap, word in zip(gaps.tolist(), words[gaps].tolist(), strict=True):
+        after = bisect(edges, word, hi=len(edges) - 1)
+        if min(word - edges[after - 1], edges[after] - word) >= shortest:
+            edges.insert(after, word)
+            cuts.append(gap)
+    return cuts
 
 
 def _is_prose(analysis: Analysis, first: int, last: int) -> bool:

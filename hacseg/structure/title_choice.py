@@ -12,7 +12,7 @@ from hacseg.structure.phrases import FEATURE_OFFSETS, FEATURES, Candidates
 from hacseg.structure.windows import INFERRED, Windows
 from hacseg.text.analysis import Analysis
 from hacseg.text.buffers import PADDING, Strings
-from hacseg.text.characters import decode
+from hacseg.text.characters import decode, is_space
 from hacseg.text.hashing import claim, empty_slots, mix
 from hacseg.text.languages import TURKISH
 from hacseg.text.title_model import TitleModel
@@ -164,7 +164,9 @@ def _choose(
                 np.int64(given_offsets[next_given]),
                 np.int64(given_offsets[next_given + 1]),
             )
-            size, next_given = _append(given_data, start, end, out, size), next_given + 1
+            for position in range(start, end):
+                out[size], size = given_data[position], size + 1
+            next_given += 1
         stock_score, parent = stock_scores[section], np.int64(parents[section])
         for attempt in range(_TRIES + KEYWORDS if heading_blocks[section] == INFERRED else 0):
             best, score = -1, -np.inf
@@ -211,9 +213,15 @@ def _choose(
 @step
 def _append(source: np.ndarray, start: int, end: int, out: np.ndarray, size: int) -> int:
     """Copy a span, with one space for any run of white space."""
-    for position in range(start, end):
-        out[size] = max(source[position], _BLANK)
-        size += source[position] > _BLANK or source[position + 1] > _BLANK
+    was_space = False
+    while start < end:
+        code, following = decode(source, start)
+        if not is_space(code):
+            for position in range(start, following):
+                out[size], size = source[position], size + 1
+        elif not was_space:
+            out[size], size = _BLANK, size + 1
+        start, was_space = following, is_space(code)
     return size
 
 
