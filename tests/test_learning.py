@@ -21,6 +21,7 @@ from hacseg.learning.examples import example_of
 from hacseg.learning.labelled import Heading, Labelled
 from hacseg.learning.metrics import compare, summarize
 from hacseg.learning.sampler import PADDING_LEVEL, Sampler, collection_shares
+from hacseg.learning.train import Recipe, train
 from hacseg.structure.learned.embeddings import pool
 from hacseg.structure.learned.model import load_model
 from hacseg.structure.learned.network import heading_probabilities
@@ -176,7 +177,7 @@ def test_the_compiled_network_equals_the_one_that_is_trained(minutes):
 
     model = load_model(None)
     collections = read_collections([str(minutes)], hacseg.Settings())
-    batch = next(iter(Sampler(collections, collection_shares(collections), model, 0)))
+    batch = Sampler(collections, collection_shares(collections), model, 0)[0][0]
     is_unit = batch.levels != PADDING_LEVEL
     trainable = TrainableModel(model, np.arange(10), batch.features[is_unit]).eval()
     with torch.no_grad():
@@ -204,15 +205,25 @@ def test_training_adapts_to_a_genre_and_says_so(minutes, tmp_path, capsys):
     assert new > shipped + 0.15
 
 
+def test_processes_that_draw_batches_leave_the_model_the_same(minutes):
+    pytest.importorskip("torch")
+    collections = read_collections([str(minutes)], hacseg.Settings())
+    one, other = (
+        train(collections, collection_shares(collections), load_model(None), recipe)
+        for recipe in (Recipe(steps=10), Recipe(steps=10, workers=2))
+    )
+    assert one.fingerprint == other.fingerprint != load_model(None).fingerprint
+
+
 def test_a_model_learns_its_teachers_predictions_rather_than_the_headings(minutes, tmp_path):
     pytest.importorskip("torch")
     teacher, student, unmoved = (str(tmp_path / name) for name in ("teacher", "student", "unmoved"))
     shipped = str(tmp_path / "shipped")
     Path(shipped).write_bytes(load_model(None).to_bytes())
-    train = ["train", str(minutes), "--steps", "40", "--output"]
-    assert main([*train, teacher]) == 0
-    assert main([*train, student, "--teachers", teacher]) == 0
-    assert main([*train, unmoved, "--teachers", shipped]) == 0
+    command = ["train", str(minutes), "--steps", "40", "--output"]
+    assert main([*command, teacher]) == 0
+    assert main([*command, student, "--teachers", teacher]) == 0
+    assert main([*command, unmoved, "--teachers", shipped]) == 0
     [[document, *_]] = read_collections([str(minutes)], hacseg.Settings()).values()
 
     def distance(*models):

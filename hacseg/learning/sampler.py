@@ -1,4 +1,4 @@
-"""An endless stream of training batches, with features from the code that inference runs."""
+"""Rounds of training batches, with features from the code that inference runs."""
 
 import itertools
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from hacseg.learning.augmentation import augmented
 from hacseg.learning.examples import example_of
@@ -64,7 +65,10 @@ def collection_shares(collections: Collections) -> dict[Name, float]:
 
 
 class Sampler:
-    """Draws documents by their collections' shares, augments them, and batches them by length."""
+    """Draws documents by their collections' shares, augments them, and batches them by length.
+
+    Each round of batches has its own seed, so any number of processes draws the same ones.
+    """
 
     def __init__(
         self,
@@ -82,22 +86,21 @@ class Sampler:
             name: [(ready[each], weight) for each, weight in weighted if weight]
             for name, weighted in teachers.items()
         }
-        self._random = np.random.default_rng(seed)
+        self._seed = seed
         # One for each language, or they would overflow one cache of spellings again and again.
         self._general: dict[str, Idf] = defaultdict(Idf)
         self._flat = Idf.fit(["x"] * EXACT_FROM, language="und")
         self._own: dict[tuple[Name, str], Idf] = {}
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __getitem__(self, round_number: int) -> list[Batch]:
+        random = np.random.default_rng([self._seed, round_number])
         names, shares = list(self._shares), list(self._shares.values())
-        while True:
-            drawn = self._random.choice(len(names), _DRAWS, p=shares)
-            batches = _by_length([each for index in drawn for each in self._draw(names[index])])
-            for index in self._random.permutation(len(batches)):
-                yield self._padded(batches[index])
+        drawn = random.choice(len(names), _DRAWS, p=shares)
+        batches = _by_length([each for index in drawn for each in self._draw(names[index], random)])
+        return [self._padded(batches[index]) for index in random.permutation(len(batches))]
 
-    def _draw(self, name: Name) -> Iterator[Batch]:
-        documents, random = self._collections[name], self._random
+    def _draw(self, name: Name, random: Generator) -> Iterator[Batch]:
+        documents = self._collections[name]
         drawn = [
             documents[index] for index in random.integers(len(documents), size=_EXAMPLES_PER_DRAW)
         ]
@@ -105,11 +108,12 @@ class Sampler:
         for language, group in itertools.groupby(drawn, lambda each: language_code(each.language)):
             examples = [augmented(example_of(document), random) for document in group]
             if reading < _UNKNOWN_LANGUAGE:
-                yield from self._featurized(name, examples, "und", self._flat)
+                language, idf = "und", self._flat
             elif reading < 1 - _OWN_IDF or len(documents) < EXACT_FROM:
-                yield from self._featurized(name, examples, language, self._general[language])
+                idf = self._general[language]
             else:
-                yield from self._featurized(name, examples, language, self._own_idf(name, language))
+                idf = self._own_idf(name, language)
+            yield from self._featurized(name, examples, language, idf, random)
 
     def _own_idf(self, name: Name, language: str) -> Idf:
         if (name, language) not in self._own:
@@ -118,7 +122,7 @@ class Sampler:
         return self._own[name, language]
 
     def _featurized(
-        self, name: Name, examples: list[tuple], language: str, idf: Idf
+        self, name: Name, examples: list[tuple], language: str, idf: Idf, random: Generator
     ) -> Iterator[Batch]:
         labels = (levels for _, levels in examples)
         for texts in input_batches([text for text, _ in examples], Settings()):
@@ -127,7 +131,7 @@ class Sampler:
             rows *= idf is not self._flat
             spans, words = part_spans(analysis, self._model.reads_speakers), analysis.units.words
             features = gap_features(analysis, pool(spans, rows, self._model.vectors))
-            rows[self._random.random(len(rows), np.float32) < _DROPPED_WORDS] = 0
+            rows[random.random(len(rows), np.float32) < _DROPPED_WORDS] = 0
             documents = analysis.units.offsets
             levels = np.concatenate(list(itertools.islice(labels, len(documents) - 1)))
             if name in self._teachers:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import trange
@@ -50,6 +50,7 @@ class Recipe(NamedTuple):
     teachers: Sequence[str] = ()  # models to imitate, in place of the headings
     learning_rate: float | None = None  # by default, one that suits the kind of training
     cue_rate: float = 8e-3  # the learning rate of the word vectors
+    workers: int = 0  # processes that draw batches; with none, the one that trains draws them
 
 
 def train_command(paths: list[str], target: str, settings: Settings, recipe: Recipe) -> str:
@@ -106,6 +107,7 @@ def train(
 ) -> Model:
     """`shares` says how often to draw from each collection."""
     import torch
+    from torch.utils.data import DataLoader
 
     from hacseg.learning.trainable import TrainableModel
 
@@ -114,7 +116,11 @@ def train(
     words = ranked_words(collections, shares)
     model = _with_words(start, words[:_CUE_WORDS]) if start else _untrained(words, recipe.seed)
     cue_rows = model.words.rows_of_keys(hash_strings(text_array(words[:_CUE_WORDS])))
-    batches = iter(Sampler(collections, shares, model, recipe.seed, teachers))
+    sampler: Any = Sampler(collections, shares, model, recipe.seed, teachers)
+    rounds = DataLoader(
+        sampler, None, sampler=itertools.count(), num_workers=recipe.workers, collate_fn=list
+    )
+    batches = itertools.chain.from_iterable(rounds)
     features = [
         batch.features[batch.levels != PADDING_LEVEL] for batch in itertools.islice(batches, 30)
     ]
