@@ -177,6 +177,18 @@ def test_a_table_of_contents_and_page_headers_are_not_headings():
     assert [title for _, title in headings_of(text)] == titles
 
 
+@pytest.mark.parametrize("gap", ["\n\n", "\n"])
+@pytest.mark.parametrize("remark", ["Thanks.", "Good morning.", "ありがとう。", "Thanks!", "Why?"])
+def test_a_short_remark_is_not_a_heading(remark, gap):
+    assert headings_of(gap.join(["Good morning.", *PROSE[:2], remark, *PROSE[2:4]])) == []
+
+
+def test_headings_may_end_as_sentences_where_the_document_shows_that_they_do():
+    titles = [f"{title}." for title in TITLES]
+    assert [title for _, title in headings_of(written(titles))] == titles
+    assert headings_of(written(["## Why?"])) == [(1, "Why?")]
+
+
 def test_speakers_are_not_headings():
     turns = (f"{('HOST', 'GUEST')[turn % 2]}\n{text}" for turn, text in enumerate(PROSE[:12]))
     assert headings_of("\n\n".join(turns)) == []

@@ -19,6 +19,7 @@ from hacseg.structure.detection.document_features import document_features
 from hacseg.structure.detection.line_features import line_features
 from hacseg.structure.detection.lines import EDGE, find_lines
 from hacseg.structure.detection.outline_features import outline_features
+from hacseg.structure.detection.remarks import without_remarks
 from hacseg.structure.detection.sequences import with_missing_numbers
 from hacseg.structure.detection.shapes import character_table
 from hacseg.structure.detection.styles import levels_by_style
@@ -86,6 +87,8 @@ def detect_headings(texts: Strings, documents: np.ndarray) -> Detection | None:
         return None
     logits = classify(candidates, shipped_classifier())
     is_heading = logits[:, HEADING] > THRESHOLD
+    if is_heading.any():
+        is_heading = without_remarks(candidates.lines, candidates.rows, is_heading)
     if not is_heading.any():
         return None
     is_heading = with_missing_numbers(candidates.rows, logits[:, HEADING], is_heading)
