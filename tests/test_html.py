@@ -115,7 +115,25 @@ def test_a_page_without_furniture_loses_nothing():
         <div class=sect1><h2>Tides</h2>{f"<p>{TIDES}" * 20}<aside><p>A tip.</aside></div>
         <div id=cookies><h2>Cookies</h2><p>None are set.</div>
         <section id=comments><h2>Comments</h2><p>They start with a hash.</section>
+        <div id=pagination-note class=box-tip><p>Pages count from one.</div>
         <div class=sect1><h2>See also</h2><ul><li><a href=a.html>Ocean currents</a></ul></div>"""
+    assert read(page) == read(page, whole_page=True)
+
+
+@pytest.mark.parametrize(
+    "bar",
+    [
+        "<div class=header><p>Next: <a href=b.html rel=next>Waves</a></div>",
+        "<table class=header><td>[<a href=c.html title='Table of contents'>Contents</a>]</table>",
+    ],
+)
+def test_a_manuals_paging_links_are_left_out(bar):
+    assert read(f"{bar}<h3>Tides</h3><p>{TIDES}</p>{bar}").text == f"Tides\n\n{TIDES}"
+
+
+def test_a_manuals_heading_is_not_lost_with_the_links_beside_it():
+    links = "<a href=a.html>Shared packages</a> " * 5
+    page = f"<div><h3>Tides</h3><div class=see>{links}</div><dl><dd>{f'<p>{TIDES}' * 20}</dl></div>"
     assert read(page) == read(page, whole_page=True)
 
 

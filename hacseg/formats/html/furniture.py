@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from hacseg.formats.html.nodes import HEADINGS
+from hacseg.formats.html.nodes import HEADING_TAGS, HEADINGS
 
 CONTAINERS = "div,section,aside,header,footer,nav,form,dialog,button,ul,ol,table,article,main"
 DIVISION = re.compile(r"(?<![\w-])(?:\w*sect(?:ion|\d)|chapter|appendix|level\d)(?![\w-])")
@@ -40,10 +40,11 @@ _WORD_OF_ROLE = {
     **dict.fromkeys(("dialog", "alertdialog"), "modal"),
     **{"banner": "masthead", "contentinfo": "footer", "complementary": "aside"},
 }
+_PASSAGE = re.compile(r"^paragraph$|\b(?:admonition|caution|important|note|tip|warning)\b")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_HEADING_TAGS = frozenset(HEADINGS.split(","))
-_TEXT_TAGS = _HEADING_TAGS | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "a", "span"}
+_TEXT_TAGS = HEADING_TAGS | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "a", "span"}
 _NEWS_METADATA = "meta[property='og:type'][content=article],meta[property^='article:']"
+_PAGING = "a:is([rel=next],[rel=prev],[rel=up],[rel=contents],[title='Table of contents'])"
 _NO_WORDS: frozenset[str] = frozenset()
 
 
@@ -72,6 +73,8 @@ def _telling_words(node: LexborNode) -> frozenset[str]:
         words |= _words_in(name)
     if word := _WORD_OF_TAG.get(tag) or _WORD_OF_ROLE.get(attributes.sget("role")):
         words |= {word}
+    if classes == "header" and node.css_first(_PAGING) and not node.css_first(HEADINGS):
+        words |= {"nav"}  # as Texinfo sets above every section
     if "footnote" in classes or "sidenote" in classes:
         return _NO_WORDS
     if not words and tag != "footer":
@@ -86,13 +89,13 @@ def _telling_words(node: LexborNode) -> frozenset[str]:
 
 def _is_anchor(node: LexborNode, name: str, classes: str) -> bool:
     """Whether an id only names a part of the text to link to, which may well be "Cookies"."""
-    is_part = DIVISION.search(classes) or classes == "paragraph"
+    is_part = DIVISION.search(classes) or _PASSAGE.search(classes)
     if is_part or node.tag not in ("div", "ul", "section", "form") or name.count("-") > 2:
         return True
     tags = [child.tag for child in node.iter() if child.is_element_node]
     if node.tag == "section":
-        return not classes and not _HEADING_TAGS.isdisjoint(tags) and "form" not in tags
-    is_text = "p" in tags and tags[0] in _HEADING_TAGS and _TEXT_TAGS.issuperset(tags)
+        return not classes and not HEADING_TAGS.isdisjoint(tags) and "form" not in tags
+    is_text = "p" in tags and tags[0] in HEADING_TAGS and _TEXT_TAGS.issuperset(tags)
     return is_text and _words_in(name) <= _PUBLISHERS and not node.css_first("button,input")
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from hacseg.formats.html.furniture import CONTAINERS, DIVISION, Furniture
-from hacseg.formats.html.nodes import HEADINGS, ancestor_ids, remove_all
+from hacseg.formats.html.nodes import HEADING_TAGS, HEADINGS, ancestor_ids, remove_all
 
 # Sizes are in UTF-8 bytes, so that Chinese weighs as much as English, without white space.
 _SHORTEST_PARAGRAPH = 50
@@ -209,11 +209,22 @@ def _widened(
                 gain += 0 if is_publishers else _size(sibling)
             else:
                 gain += 2 * prose[sibling] - _size(sibling)
+        if not is_publishers and node.mem_id not in headed and _follows_heading(node):
+            gain = max(gain, 0)
         node = parent
         least = 1 + (0 if trusts_parent else _LEAST_GROWTH * prose[best])
         if gain >= (least if is_publishers else 0):
             best, gain = node, 0
     return best
+
+
+def _follows_heading(node: LexborNode) -> bool:
+    """Whether a heading stands before an element, among its siblings."""
+    while (before := node.prev) is not None:
+        if before.tag in HEADING_TAGS:
+            return True
+        node = before
+    return False
 
 
 def _is_menu(node: LexborNode) -> bool:

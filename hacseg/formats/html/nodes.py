@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from selectolax.lexbor import LexborNode
 
 HEADINGS = "h1,h2,h3,h4,h5,h6"
+HEADING_TAGS = frozenset(HEADINGS.split(","))
 
 
 def remove(root: LexborNode, selector: str) -> None:
