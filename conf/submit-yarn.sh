@@ -5,11 +5,13 @@
 #   conf/submit-yarn.sh cluster conf/nightly.toml [flags of `hacseg run`]
 #
 # The first argument is the deploy mode, client or cluster. PYTHON names an interpreter on the
-# cluster's machines, of the same minor version as the one that built the bundle.
+# cluster's machines, of the same minor version as the one that built the bundle. By default it is
+# named after the active one, as in python3.15.
 set -eu
 mode=$1 config=$2
 shift 2
-: "${BUNDLE:=dist/hacseg.tar.gz}" "${PYTHON:=python3.11}" "${CORES:=4}" "${SPARK_SUBMIT:=spark-submit}"
+: "${BUNDLE:=dist/hacseg.tar.gz}" "${CORES:=4}" "${SPARK_SUBMIT:=spark-submit}"
+: "${PYTHON:=$(python -c 'import sys; print("python%d.%d" % sys.version_info[:2])')}"
 
 driver_python=$(command -v python) config_path=$config
 if [ "$mode" = cluster ]; then

@@ -68,7 +68,7 @@ def with_speakers(example: Example, random: Generator) -> Example:
 
 
 def with_timestamps(example: Example, random: Generator) -> Example:
-    form = random.choice(["[{:02}:{:02}:{:02}] ", "{:02}:{:02}:{:02} ", "({1}:{2:02}) "])
+    form = str(random.choice(["[{:02}:{:02}:{:02}] ", "{:02}:{:02}:{:02} ", "({1}:{2:02}) "]))
     seconds = np.cumsum([len(unit) // 15 for unit in example.units])
     return _prefixed(example, [form.format(s // 3600, s // 60 % 60, s % 60) for s in seconds])
 
@@ -96,7 +96,7 @@ def as_markdown(example: Example, random: Generator) -> Example:
             return "\n".join("| " + line.replace("\t", " | ") + " |" for line in lines)
         if len(_CODE.findall(unit)) >= len(lines):
             return f"```{random.choice(['', 'sh', 'python', 'text', 'rust'])}\n{unit}\n```"
-        bullet = random.choice(["- ", "- ", "* ", "{}. "])
+        bullet = str(random.choice(["- ", "- ", "* ", "{}. "]))
         return "\n".join(bullet.format(number) + line for number, line in enumerate(lines, 1))
 
     return example._replace(units=list(map(marked, example.units)))

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-import pyspark
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
@@ -18,6 +17,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from hacseg.errors import HacsegError
+from hacseg.spark.versions import SPARK, java_advice
 
 SPARK_ERRORS = (Py4JError, PySparkException)
 _NEEDS_JAVA = (
@@ -45,7 +45,7 @@ _DEFAULTS = {
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.ui.explainMode": "simple",  # Spark prints each plan again whenever it adapts it
 }
-if pyspark.__version__.startswith("3."):  # which cannot limit a batch by its bytes
+if SPARK < (4, 0):  # which cannot limit a batch by its bytes
     _DEFAULTS["spark.sql.execution.arrow.maxRecordsPerBatch"] = "256"
 _LOCAL_TRIES = 3  # of a task. Local mode gives it only one, so a passing error would fail the run
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -70,11 +70,13 @@ def has_local_workers() -> bool:
 @contextmanager
 def job_session(with_hive: bool = False) -> Iterator[SparkSession]:
     """A session in which Spark's failures become errors of one line."""
-    log = None
+    log, advice = None, ""
     try:
         if not is_submitted() and not SparkContext._gateway:
             log = _launch_embedded()
         running = SparkSession.getActiveSession()
+        if not running:
+            advice = java_advice(_java_version())
         spark = running or _new_session(with_hive)
         try:
             yield spark
@@ -83,7 +85,7 @@ def job_session(with_hive: bool = False) -> Iterator[SparkSession]:
                 spark.stop()
     except SPARK_ERRORS as error:
         where, log = f" (Spark's log is {log})" if log else "", None
-        raise HacsegError(f"the job failed: {_root_cause(error)}{where}") from error
+        raise HacsegError(f"the job failed: {_root_cause(error)}{advice}{where}") from error
     finally:
         if log:
             log.unlink(missing_ok=True)
@@ -133,6 +135,12 @@ def heap_megabytes() -> int:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _java_version() -> int:
+    SparkContext._ensure_initialized()
+    system = cast(Any, SparkContext._jvm).java.lang.System
+    return int(system.getProperty("java.specification.version").removeprefix("1."))
 
 
 def _new_session(with_hive: bool) -> SparkSession:

@@ -120,18 +120,32 @@ def spark_release(version):
     return installed(f"spark-{version}", lambda to: [[*pip, "--target", to, f"pyspark=={version}"]])
 
 
+def conda(name, *packages):
+    create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]
+    return installed(name, lambda prefix: [[*create, prefix, *packages]])
+
+
+def oldest_java():
+    """A JAVA_HOME for the Sparks before 4.2, which do not run on Java 25."""
+    return conda("java-17", "openjdk=17") / "lib" / "jvm"
+
+
 def lowest_python():
-    """An interpreter with the lowest version of each library that pyproject.toml allows."""
+    """The oldest Python and the lowest version of each library that pyproject.toml allows."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     wanted = [line for line in project["dependencies"] if "pyspark" not in line]
 
+    version = project["requires-python"].removeprefix(">=")
+    python = conda(f"python-{version}", f"python={version}") / "bin" / "python"
+
     def create(folder):
-        yield [sys.executable, "-m", "venv", folder]
+        yield [python, "-m", "venv", folder]
         yield [folder / "bin" / "pip", "install", "--quiet", "uv"]
         install = [folder / "bin" / "uv", "pip", "install", "--python", folder, "--system-certs"]
         yield [*install, "--resolution", "lowest-direct", *wanted]
 
-    return installed(f"lowest-{zlib.crc32(str(wanted).encode()):x}", create) / "bin" / "python"
+    name = f"lowest-{version}-{zlib.crc32(str(wanted).encode()):x}"
+    return installed(name, create) / "bin" / "python"
 
 
 def write_site(path, properties):
@@ -224,8 +238,7 @@ def yarn(folder):
 @contextlib.contextmanager
 def s3(folder):
     """SeaweedFS with one bucket."""
-    create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]
-    weed = installed("seaweedfs", lambda prefix: [[*create, prefix, "seaweedfs"]]) / "bin" / "weed"
+    weed = conda("seaweedfs", "seaweedfs") / "bin" / "weed"
     user = {"name": "nights", "actions": ["Admin", "Read", "Write", "List"]}
     user["credentials"] = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
     (folder / "s3.json").write_text(json.dumps({"identities": [user]}))

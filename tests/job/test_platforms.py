@@ -99,7 +99,7 @@ def check(store, rows, segmented):
 
 
 def environment(folder, conf, spark=None):
-    """For a local Spark with these settings, from a folder that holds pyspark or else our own."""
+    """For a local Spark with these settings: our own, or one from a folder on the oldest Java."""
     (folder / "conf").mkdir(exist_ok=True)
     (folder / "conf" / "spark-defaults.conf").write_text(
         "".join(f"{k} {v}\n" for k, v in conf.items())
@@ -107,11 +107,12 @@ def environment(folder, conf, spark=None):
     path = os.pathsep.join(map(str, filter(None, [spark, ROOT])))
     home = Path(spark, "pyspark") if spark else SPARK_HOME
     own = {"PYTHONPATH": path, "SPARK_HOME": str(home), "SPARK_CONF_DIR": str(folder / "conf")}
-    return os.environ | LOOPBACK | own
+    java = {"JAVA_HOME": str(platforms.oldest_java())} if spark else {}
+    return os.environ | LOOPBACK | own | java
 
 
-def job(flags):
-    return [sys.executable, "-m", "hacseg", "run", *flags, *FLAGS]
+def job(flags, python=sys.executable):
+    return [python, "-m", "hacseg", "run", *flags, *FLAGS]
 
 
 _DRIVER = """
@@ -152,7 +153,8 @@ def run_nights(store, env, count=3, python=sys.executable):
 
 def test_short_nights_on_hdfs_with_spark_3_5(hdfs, tmp_path):
     env = environment(tmp_path, {}, platforms.spark_release("3.5.0"))
-    assert counts(run_nights(under(hdfs, "short"), env, 2), "opened_files") == (1,)
+    output = run_nights(under(hdfs, "short"), env, 2, platforms.lowest_python())
+    assert counts(output, "opened_files") == (1,)
 
 
 def test_short_nights_on_s3(s3, tmp_path):
@@ -163,6 +165,7 @@ def test_short_nights_on_s3(s3, tmp_path):
 @pytest.mark.parametrize("release", ["newest", "3.5.0"])
 def test_s3_with_a_killed_driver_and_racing_runs(s3, tmp_path, release):
     spark = None if release == "newest" else platforms.spark_release(release)
+    python = platforms.lowest_python() if spark else sys.executable
     classes = platforms.s3a_classes(spark / "pyspark" if spark else SPARK_HOME)
     store, env = under(s3, release), environment(tmp_path, s3.conf | classes, spark)
     night = each_night(store)
@@ -175,20 +178,20 @@ def test_s3_with_a_killed_driver_and_racing_runs(s3, tmp_path, release):
         wait_until(lambda: names_in(folder) or process.poll() is not None, folder)
         assert process.poll() is None
 
-    with driver(env) as run:
+    with driver(env, python) as run:
         first = next(night)
         assert run(paths(store)) == 0
         check(store, *first)
 
         second = next(night)
-        with platforms.running(job(paths(store)), env) as killed:
+        with platforms.running(job(paths(store), python), env) as killed:
             reach(killed, "runs/000002/segments")
         assert output_of(store).run == 1
         assert run(paths(store)) == 0
         assert check(store, *second).run == 3
 
         third = next(night)
-        with platforms.running(job(paths(store)), env) as rival:
+        with platforms.running(job(paths(store), python), env) as rival:
             reach(rival, "runs/000004")
             assert sorted([run(paths(store)), rival.wait()]) == [0, 1]
         assert len([name for name in names_in("commits") if name.endswith(".json")]) == 3
@@ -296,8 +299,19 @@ def test_each_spark_with_the_lowest_libraries(tmp_path, release):
     run_nights(local(tmp_path), environment(tmp_path, {}, spark), python=platforms.lowest_python())
 
 
-def test_an_unsupported_spark_gets_one_line(tmp_path):
-    env = environment(tmp_path, {}, platforms.spark_release("3.4.4"))
-    failed = subprocess.run(job(paths(local(tmp_path))), env=env, capture_output=True, text=True)
+@pytest.mark.parametrize(
+    ("release", "line"),
+    [
+        ("3.4.4", r"needs Spark 3\.5 or later.*3\.4\.4"),
+        ("3.5.0", r"does not run on Python 3\.\d+"),
+        ("4.0.0", r"does not support Java \d+: set JAVA_HOME to Java 21"),
+    ],
+)
+def test_an_unsupported_spark_gets_one_line(tmp_path, release, line):
+    """On the Java and Python that run the tests. Spark 3.4 cannot be imported on that Python."""
+    python = platforms.lowest_python() if release == "3.4.4" else sys.executable
+    env = environment(tmp_path, {}, platforms.spark_release(release)) | LOOPBACK
+    command = job(paths(local(tmp_path)), python)
+    failed = subprocess.run(command, env=env, capture_output=True, text=True)
     assert failed.returncode == 1
-    assert re.fullmatch(r"hacseg: .*needs Spark 3\.5 or later.*3\.4\.4\n", failed.stderr)
+    assert re.fullmatch(f"hacseg: .*{line}.*\n", failed.stderr)

@@ -208,7 +208,7 @@ def f1_of(classifier: Classifier, batches: Iterable[Rows]) -> float:
     right = claimed = wanted = 0
     for candidates, targets, headings in batches:
         found = classify(candidates, classifier)[:, HEADING] > THRESHOLD
-        right, claimed = right + targets[found, HEADING].sum(), claimed + found.sum()
+        right, claimed = right + targets[found, HEADING].sum(), claimed + int(found.sum())
         wanted += headings
     return 2 * right / (claimed + wanted)
 
