@@ -94,6 +94,16 @@ def test_a_numbered_list_does_not_take_the_place_of_chapters():
     assert headings_of(written(titles)) == list(zip(levels, titles, strict=True))
 
 
+def test_underlined_chapters_stand_above_bare_lines_and_their_numbered_sections():
+    titles = ["Preface", "1 Origins", "1.1 Legends", "The goatherd", "1.2 Ports", "2 Trade"]
+    titles += ["2.1 Ships", "Index"]
+    levels = [1, 1, 2, 3, 2, 1, 2, 1]
+    for rule in ("=", ""):
+        rules = ["", "*", rule, "", rule, "*", rule, "*"]
+        lines = [f"{t}\n{r * len(t)}".strip() for t, r in zip(titles, rules, strict=True)]
+        assert headings_of(written(lines)) == list(zip(levels, titles, strict=True))
+
+
 def test_numbered_parts_stand_above_chapters():
     titles = ["Part 1 Plants", "1. Origins", "1.1. Legends", "2. Farms", "2.1. Soil"]
     titles += ["Part 2 Markets", "3. Trade", "3.1. Ships"]

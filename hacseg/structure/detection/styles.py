@@ -58,7 +58,10 @@ def levels_by_style(headings: np.ndarray, is_stacked: np.ndarray, tops: np.ndarr
             del stack[stack.index(style) :]
         elif stack and _is_back_matter(index, style, stack[0], places, tops[index]):
             stack.clear()
-        elif style.numbering and stack and not (stack[-1].numbering or is_stacked[index]):
+        elif style.underline and _BARE in stack:
+            if not is_stacked[index] or places[_BARE][-1] > index:  # else it is a title
+                del stack[stack.index(_BARE) :]
+        elif style.numbering and stack and not (_is_numbered(stack[-1]) or is_stacked[index]):
             is_front_matter = places[stack[-1]][-1] < index or stack[-1] == _BARE
             if (is_front_matter or style in backbones) and not stack[-1].marks:
                 stack.pop()
@@ -67,6 +70,10 @@ def levels_by_style(headings: np.ndarray, is_stacked: np.ndarray, tops: np.ndarr
         stack.append(style)
         levels.append(min(len(stack), BELOW_BARE))
     return levels
+
+
+def _is_numbered(style: Style) -> bool:
+    return bool(style.numbering or style.depth)
 
 
 def _is_back_matter(
@@ -83,6 +90,8 @@ def _is_back_matter(
 def _outranks(style: Style, other: Style) -> bool:
     if style.marks:
         return not 0 < other.marks < style.marks
+    if style.underline:
+        return 0 < style.depth < other.depth
     if style.is_aside or other.is_aside:
         return other.is_aside and style.numbering == DECIMAL and not style.is_aside
     return 0 < style.depth < other.depth and style.numbering == other.numbering == DECIMAL
@@ -107,7 +116,16 @@ def _styles(headings: np.ndarray) -> list[Style]:
             styles.append(number)
         else:
             styles.append(Style(is_capitals=bool(is_capitals and has_capitals)))
-    return styles
+    return _with_numbered_underlines(styles, numbers)
+
+
+def _with_numbered_underlines(styles: list[Style], numbers: list[Style]) -> list[Style]:
+    """An underline that mostly goes with 1, 2 and 3 has their depth, under "Index" too."""
+    votes: dict[Style, int] = defaultdict(int)
+    for style, number in zip(styles, numbers, strict=True):
+        if style.underline and not style.depth:
+            votes[style] += 1 if number.numbering == DECIMAL and not number.is_aside else -1
+    return [style._replace(depth=1) if votes[style] > 0 else style for style in styles]
 
 
 def _numbers(headings: np.ndarray) -> list[Style]:
