@@ -334,6 +334,19 @@ def test_a_right_to_left_ligature_is_in_reading_order():
     assert parse(data).text == "سلام"
 
 
+def test_a_bitmap_font_that_ghostscript_mapped_to_dingbats_gives_letters():
+    mapping = b"begincmap 1 beginbfchar <41> <%s> endbfchar endcmap"
+
+    def read(shown):
+        cmap = mapping % shown.encode("utf-16-be").hex().encode()
+        font = b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>>>"
+        stream = b"5 0 obj<</Length %d>>stream\n%s\nendstream endobj\n" % (len(cmap), cmap)
+        return parse(by_hand(b"BT /F 12 Tf 72 700 Td (A) Tj ET", font, stream)).text
+
+    assert read("❙❡✈❡♥ t❡❛♠s ✜tt❡❞ ✏♠♦❞❡❧s✑ ✐♥ ✷✵✷✷✳") == "Seven teams fitted “models” in 2022."
+    assert read("❡ We ❤ tides ✔") == "❡ We ❤ tides ✔"
+
+
 def with_scans(count):
     writer = one_page(TIDES[:70])
     writer.new_page()

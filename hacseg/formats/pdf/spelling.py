@@ -20,10 +20,23 @@ _ACCENTS = {
 _DRAWN_APART = re.compile(
     "[ﬀ-ﬆ¨´ˆˇ¸˜](?:(?<=[ﬀ-ﬆ])|(?<=[¨´ˆ])[aeiouıAEIOU]|(?<=[ˇ¸])[cszrCSZR]|(?<=\\w˜)[anoANO])"
 )
+# pdfTeX names a bitmap font's glyphs a97, a98 and so on, and Ghostscript maps those to dingbats.
+_DINGBATS_AS_T1 = str.maketrans(
+    "✏✑✒✓✔✕✖✛✜✢✣✤✦✧★✩✪✫✬✭✮✯✰✱✲✳✴✵✶✷✸✹✺✻✼✽✾✿❀❁❂❃❄❅❆❇❈❉❊❋●❍■❏❑▲▼◆❖◗"
+    "❘❙❚❯❱❲❳❨❩❬❭❪❫❴❵❛❜❝❞❡❢❣❤✐❥❦❧♠♥♦♣✉✈✇①②③④⑤⑥⑦⑨⑩❶❷❸❹❺❻❼❽❾❿➀➁➂➃➄➅➆"
+    "➇➈➉➊➋➌➍➎➏➐➑➒➓➔➣➙➛➜➝➞➟➠➡➢➤➥➦➧➨➩➫➭➯➲➳➵➸➺➻➼➽➾➚➪➶➹➘➴➷➬➮➱✃❐❒❮❰",
+    '“”„«»–—ﬀﬁﬂﬃﬄ!"#$%&’()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOQ'
+    "RSTUVWXYZ[\\]^_‘abcdefghijklmnopuvwxyz{|}~ĂĄĆČĎĚĘĞ•ĽŁŃŇŊŐŔŘŚŠ"
+    "ŞŤŢŰŮŸŹŽŻĲİđ§ăćěęğĺľłńňŋőŕřśšşťţűůÿźžżĳ¡¿£ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎ",
+)
+_WORD_IN_DINGBATS = re.compile("❡[❛❞❧♠♥rst]")  # an e, and a letter that often follows it
+_HYPHEN_IN_DINGBATS = re.compile("(?<=\\S)✲(?=\n)")
 
 
 def respelled(lines: list[str]) -> list[str]:
     text = "\n".join(["", *(line.strip(f" {_WIDE}\xa0\u3000") for line in lines), ""])
+    if "❡" in text and len(_WORD_IN_DINGBATS.findall(text)) >= 3:
+        text = _HYPHEN_IN_DINGBATS.sub(BROKEN_WORD, text).translate(_DINGBATS_AS_T1)
     text = _LETTER_SPACED.sub(lambda match: match[0].replace(" ", ""), text)
     text = text.replace(_WIDE, " ").replace("\x02", BROKEN_WORD)
     # PDFium gives a character beyond U+FFFF as two surrogates.
