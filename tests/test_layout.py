@@ -4,7 +4,7 @@ from conftest import ROOT
 
 # A module imports only from its own layer and from those above it.
 LAYERS = [
-    {"errors", "settings", "compiled", "lazy"},
+    {"errors", "settings", "compiled", "lazy", "progress_bar"},
     {"text"},
     {"structure"},
     {"pipeline"},

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import trange
 
 from hacseg.errors import InputError, SettingsError, import_extra
 from hacseg.learning.corpora import read_collections
@@ -24,6 +23,7 @@ from hacseg.learning.sampler import (
 from hacseg.learning.scoring import SCOPES, Scores, found_by, score
 from hacseg.learning.word_vectors import ranked_words, topic_vectors
 from hacseg.pipeline.segmenter import Segmenter
+from hacseg.progress_bar import ProgressBar
 from hacseg.settings import Settings
 from hacseg.structure.learned.embeddings import PARTS, TOPIC_WIDTH, VECTOR_STEP, WIDTH, quantized
 from hacseg.structure.learned.features import FEATURES
@@ -137,7 +137,7 @@ def train(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (1 + steps / 40), 1, 1.4 * (1 - step / steps))
     )
-    for _ in trange(steps, desc="training", disable=None):
+    for _ in ProgressBar(range(steps), desc="training", disable=None):
         loss = trainable.loss(next(batches), with_topics=not teachers)
         (loss / UNITS_PER_BATCH).backward()
         torch.nn.utils.clip_grad_norm_(network, 1)

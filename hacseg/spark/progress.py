@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyspark.sql import SparkSession
-from tqdm import tqdm
+
+from hacseg.progress_bar import ProgressBar
 
 TITLES = {
     "read": "Reading",
@@ -57,7 +58,7 @@ class Stages:
     def _draw(self, title: str, done: threading.Event) -> None:
         tracker, seen = self._context.statusTracker(), set()
         layout = "{desc:15}{percentage:3.0f}%|{bar}| {n}/{total} tasks [{elapsed}]"
-        with tqdm(desc=title, total=1, leave=False, bar_format=layout) as bar:
+        with ProgressBar(desc=title, total=1, leave=False, bar_format=layout) as bar:
             while not done.wait(0.5):
                 seen.update(tracker.getActiveStageIds())
                 stages = [stage for stage in map(tracker.getStageInfo, seen) if stage]

@@ -10,12 +10,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from tqdm import tqdm
 
 from hacseg.api.results import Segmentation
 from hacseg.display.contents import printable, summary_of
 from hacseg.errors import InputError, SettingsError
 from hacseg.formats.names import format_of, list_files
+from hacseg.progress_bar import ProgressBar
 from hacseg.retrieval.listings import unread_inputs
 from hacseg.settings import ROW_FORMATS, JobSettings, Settings
 from hacseg.store.files import segment_file
@@ -152,7 +152,9 @@ def _write_documents(
 ) -> list[dict[str, Any]]:
     """Write each document's page, and give what the index lists and searches of it."""
     entries = []
-    for doc in tqdm(documents, total=count, unit=" pages", leave=False, delay=2, disable=None):
+    for doc in ProgressBar(
+        documents, total=count, unit=" pages", leave=False, delay=2, disable=None
+    ):
         address = f"{_DOCUMENTS}/{page_name(doc.doc_id)}"
         _write(index.parent / address, document_page(doc, index=f"../{_INDEX}"))
         sections = [

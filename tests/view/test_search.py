@@ -172,6 +172,12 @@ def test_a_killed_update_leaves_the_old_index_and_the_next_one_works(first_night
     assert found(hacseg.open_output(folder), "venice zebra") == ["zebras"]
 
 
+def test_a_process_that_is_stopped_after_indexing_leaks_nothing(first_night):
+    script = "import os, sys, hacseg; hacseg.open_output(sys.argv[1]).update_index(); os._exit(0)"
+    done = subprocess.run([sys.executable, "-c", script, first_night[0]], capture_output=True)
+    assert done.returncode == 0 and b"leaked" not in done.stderr
+
+
 def test_searches_at_once_build_one_index(first_night):
     with ThreadPoolExecutor(3) as pool:
         outputs = [hacseg.open_output(first_night[0]) for _ in range(3)]

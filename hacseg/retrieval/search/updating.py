@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock, Timeout
 from pyarrow import feather
-from tqdm import tqdm
 
 from hacseg.errors import HacsegError, InputError
+from hacseg.progress_bar import ProgressBar
 from hacseg.retrieval.search.catalog import NUMBER, read_catalog
 from hacseg.retrieval.search.index import SearchIndex
 from hacseg.retrieval.search.layout import CATALOG, KINDS, MANIFEST
@@ -113,7 +113,7 @@ def _build(folder: ArrowFolder, output: Output, home: Path) -> tuple[int | None,
         removed = base.catalog.filter(is_changed | is_gone)[NUMBER].to_pylist()
         added = catalog.filter(is_changed | ~pc.field("doc_id").isin(base.catalog["doc_id"]))
     options: dict[str, Any] = {"unit": " documents", "leave": False, "delay": 1}
-    with tqdm(total=len(added), desc=f"Indexing run {output.run}", **options) as bar:
+    with ProgressBar(total=len(added), desc=f"Indexing run {output.run}", **options) as bar:
         write_documents(work, output, added, removed, bar.update)
     feather.write_feather(catalog, work / CATALOG, "uncompressed", chunksize=len(catalog) or 1)
     deleted = base.manifest["deleted"] + len(removed) if base else 0
