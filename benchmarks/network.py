@@ -2,8 +2,7 @@
 
 python -m benchmarks.network --data DATA [--documents 300]
 
-It needs `onnx` and `onnxruntime`, which has no build for Python 3.15.
-All run on one thread, from the same pooled vectors and features,
+It needs `onnx` and `onnxruntime`. All run on one thread, from the same pooled vectors and features,
 on one document a call and on batches of the size that inference uses. "Depends on the batch" is the
 largest change in a probability between those two.
 """
