@@ -60,7 +60,7 @@ class Follower:
             if newest is not self._output:
                 is_ready = self._update.done() and not self._update.exception()
                 earlier = self._update.result() if is_ready else self._earlier
-                ids = newest.table("documents", ["doc_id"])["doc_id"]
+                ids = newest.table("documents", ["doc_id"])["doc_id"].combine_chunks()
                 self._earlier = earlier and earlier.where(pc.field("doc_id").isin(ids))
                 self._start(newest)
             return self._output, self._update, self._earlier, self._deadline

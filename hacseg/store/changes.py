@@ -49,10 +49,11 @@ def changed_rows(changes: pa.Table, kind: str, table: "Dataset") -> pa.Table:
     """The rows of a kind's table that `changes` lists, after a first column `change`."""
     id_column = KINDS[kind][1]
     changes = changes.filter(pc.field("kind") == kind)
-    rows = table.to_table(filter=pc.field(id_column).isin(changes["id"]))
+    ids = changes["id"].combine_chunks()  # `isin` loses the type of an empty chunked array
+    rows = table.to_table(filter=pc.field(id_column).isin(ids))
     own_name = {"change": "metadata_change"} if "change" in rows.column_names else {}
     change = changes["change"].take(pc.index_in(rows[id_column], changes["id"]))
     rows = rows.rename_columns(own_name).add_column(0, "change", change)
     removed = changes.filter(pc.field("change") == "removed")
-    ids = {"change": removed["change"], "doc_id": removed["doc_id"], id_column: removed["id"]}
-    return pa.concat_tables([rows, pa.table(ids)], promote_options="default")
+    keys = {"change": removed["change"], "doc_id": removed["doc_id"], id_column: removed["id"]}
+    return pa.concat_tables([rows, pa.table(keys)], promote_options="default")

@@ -114,6 +114,8 @@ def test_changes_list_exactly_what_differs(story):
     nights.assert_changes_are_exact(third)
     nights.assert_changes_catch_up(third, since=1)
     assert len(third.changes(since=3)) == 0
+    for table in ("documents", "segments", "chunks"):
+        assert len(third.changes(since=3, table=table)) == 0
     assert nights.listed_changes(third.changes(since=0)).keys() == nights.index_of(third).keys()
 
 

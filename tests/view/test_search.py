@@ -19,10 +19,11 @@ from tokenizers import Tokenizer
 import hacseg
 from hacseg.cli import main
 from hacseg.errors import InputError, SettingsError
+from hacseg.retrieval.following import Follower
 from hacseg.retrieval.search import passages, writing
 from hacseg.retrieval.search.catalog import filtered
 
-from .conftest import EDITED, TEXTS
+from .conftest import EDITED, TEXTS, run
 
 FORMAT_1 = Path(__file__).parent.parent / "job" / "format_1"
 WORDS = sorted(set(" ".join(TEXTS.values()).split()))[::40]
@@ -151,6 +152,30 @@ def test_an_update_indexes_only_what_changed_and_drops_what_is_gone(first_night,
     [span] = out.search("decaffeination", max_chars=300)
     assert span.text == EDITED["coffee"][span.start_char : span.end_char]
     assert (found(earlier, "venice"), found(earlier, "zebra")) == (["venice"], [])
+
+
+def test_the_index_follows_nights_without_documents_and_without_changes(spark, tmp_path):
+    rows, folder = tmp_path / "rows.jsonl", tmp_path / "out"
+    follower = None
+    for text in (None, "Zebras have stripes.", "Zebras have stripes.", None):
+        name = "zebras" if text else "broken"
+        rows.write_text(json.dumps({"id": name, "text": text}))
+        run(
+            rows,
+            folder,
+            "--method",
+            "paper",
+            "--max-chars",
+            "200",
+            "--allow-shrink",
+            "--allow-rejects",
+        )
+        out = hacseg.open_output(folder)
+        follower = follower or Follower(out)
+        assert follower.snapshot().output.run == out.run
+        assert found(out, "zebra") == (["zebras"] if text else [])
+        assert len(out.changes(table="documents")) == len(out.changes(table="chunks")) <= 1
+        assert hacseg.best_spans({}, out.table("chunks"), max_chars=100) == []
 
 
 def test_an_earlier_run_gets_its_own_index(first_night):

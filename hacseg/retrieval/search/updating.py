@@ -108,10 +108,11 @@ def _build(folder: ArrowFolder, output: Output, home: Path) -> tuple[int | None,
     if base:
         for kind in KINDS:
             shutil.copytree(base.folder / kind, work / kind, copy_function=_link_or_copy)
-        is_gone = ~pc.field("doc_id").isin(catalog["doc_id"])
+        ids, earlier_ids = (each["doc_id"].combine_chunks() for each in (catalog, base.catalog))
+        is_gone = ~pc.field("doc_id").isin(ids)
         is_changed = pc.field("doc_id").isin(changed)
         removed = base.catalog.filter(is_changed | is_gone)[NUMBER].to_pylist()
-        added = catalog.filter(is_changed | ~pc.field("doc_id").isin(base.catalog["doc_id"]))
+        added = catalog.filter(is_changed | ~pc.field("doc_id").isin(earlier_ids))
     options: dict[str, Any] = {"unit": " documents", "leave": False, "delay": 1}
     with ProgressBar(total=len(added), desc=f"Indexing run {output.run}", **options) as bar:
         write_documents(work, output, added, removed, bar.update)
