@@ -323,28 +323,30 @@ def test_raised_and_lowered_text():
     assert writer.read().text == "Some 10^6 cells make CO2 in water.[3] Add 1/2 cup."
 
 
-def test_a_right_to_left_ligature_is_in_reading_order():
-    letters = b"<41> <0645> <42> <06440627> <43> <0633>"  # drawn from the left
-    mapping = b"begincmap 3 beginbfchar %s endbfchar endcmap" % letters
+def text_of_glyphs(*meanings):
+    """Of a page that draws glyphs from the left, in a font that maps them to these texts."""
+    codes = bytes(range(65, 65 + len(meanings)))
+    pairs = b" ".join(
+        b"<%x> <%s>" % (code, meaning.encode("utf-16-be").hex().encode())
+        for code, meaning in zip(codes, meanings, strict=True)
+    )
+    mapping = b"begincmap %d beginbfchar %s endbfchar endcmap" % (len(codes), pairs)
     data = by_hand(
-        b"BT /F 12 Tf 72 700 Td (ABC) Tj ET",
+        b"BT /F 12 Tf 72 700 Td (%s) Tj ET" % codes,
         b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>>>",
         b"5 0 obj<</Length %d>>stream\n%s\nendstream endobj\n" % (len(mapping), mapping),
     )
-    assert parse(data).text == "سلام"
+    return parse(data).text
+
+
+def test_a_right_to_left_ligature_is_in_reading_order():
+    assert text_of_glyphs("\u0645", "\u0644\u0627", "\u0633") == "سلام"
 
 
 def test_a_bitmap_font_that_ghostscript_mapped_to_dingbats_gives_letters():
-    mapping = b"begincmap 1 beginbfchar <41> <%s> endbfchar endcmap"
-
-    def read(shown):
-        cmap = mapping % shown.encode("utf-16-be").hex().encode()
-        font = b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>>>"
-        stream = b"5 0 obj<</Length %d>>stream\n%s\nendstream endobj\n" % (len(cmap), cmap)
-        return parse(by_hand(b"BT /F 12 Tf 72 700 Td (A) Tj ET", font, stream)).text
-
-    assert read("❙❡✈❡♥ t❡❛♠s ✜tt❡❞ ✏♠♦❞❡❧s✑ ✐♥ ✷✵✷✷✳") == "Seven teams fitted “models” in 2022."
-    assert read("❡ We ❤ tides ✔") == "❡ We ❤ tides ✔"
+    shown = "❙❡✈❡♥ t❡❛♠s ✜tt❡❞ ✏♠♦❞❡❧s✑ ✐♥ ✷✵✷✷✳"
+    assert text_of_glyphs(shown) == "Seven teams fitted “models” in 2022."
+    assert text_of_glyphs("❡ We ❤ tides ✔") == "❡ We ❤ tides ✔"
 
 
 def with_scans(count):

@@ -35,7 +35,7 @@ _HYPHEN_IN_DINGBATS = re.compile("(?<=\\S)✲(?=\n)")
 
 def respelled(lines: list[str]) -> list[str]:
     text = "\n".join(["", *(line.strip(f" {_WIDE}\xa0\u3000") for line in lines), ""])
-    if "❡" in text and len(_WORD_IN_DINGBATS.findall(text)) >= 3:
+    if len(_WORD_IN_DINGBATS.findall(text)) >= 3:
         text = _HYPHEN_IN_DINGBATS.sub(BROKEN_WORD, text).translate(_DINGBATS_AS_T1)
     text = _LETTER_SPACED.sub(lambda match: match[0].replace(" ", ""), text)
     text = text.replace(_WIDE, " ").replace("\x02", BROKEN_WORD)
