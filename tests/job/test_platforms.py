@@ -303,8 +303,8 @@ def test_each_spark_with_the_lowest_libraries(tmp_path, release):
     ("release", "line"),
     [
         ("3.4.4", r"needs Spark 3\.5 or later.*3\.4\.4"),
-        ("3.5.0", r"does not run on Python 3\.\d+"),
-        ("4.0.0", r"does not support Java \d+: set JAVA_HOME to Java 21"),
+        ("3.5.0", r"does not run on Python 3\.[\d.]+: use Python 3\.11, or a newer Spark"),
+        ("4.0.0", r"does not support Java \d+: set JAVA_HOME to Java 21, or .*"),
     ],
 )
 def test_an_unsupported_spark_gets_one_line(tmp_path, release, line):
@@ -314,4 +314,4 @@ def test_an_unsupported_spark_gets_one_line(tmp_path, release, line):
     command = job(paths(local(tmp_path)), python)
     failed = subprocess.run(command, env=env, capture_output=True, text=True)
     assert failed.returncode == 1
-    assert re.fullmatch(f"hacseg: .*{line}.*\n", failed.stderr)
+    assert re.fullmatch(f"hacseg: .*{line}\n", failed.stderr)
